@@ -1,0 +1,38 @@
+"""Build a deep learning framework from NumPy, one step at a time.
+
+from dezero_steps import step13, step14  # any snapshots, side by side
+from dezero_steps import check, diff, draw, hint, play, show, solution
+"""
+
+from importlib import import_module
+from typing import Any
+
+from . import catalog
+
+# The snapshots live in their own folder. Searching it makes each one a submodule of this package.
+__path__.append(str(catalog.SNAPSHOTS))
+
+# Helpers load on first use, so that the command starts without NumPy, Graphviz or IPython.
+_HOMES = {
+    "draw": "graph",
+    "play": "graph",
+    "diff": "listings",
+    "show": "listings",
+    "check": "exercises",
+    "hint": "exercises",
+    "solution": "exercises",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    for step in catalog.steps():
+        if step.module_name == name:
+            return step.load()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *(step.module_name for step in catalog.steps())]
