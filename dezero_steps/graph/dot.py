@@ -28,7 +28,13 @@ STYLES: dict[str, dict[str, str]] = {
         "peripheries": "2",
     },
     "function": {"style": "filled", "fillcolor": "#d9e9fc", "color": "#3f7fd0"},
-    "fold": {"style": "filled", "fillcolor": "#eef0f3", "color": ARROW, "shape": "box3d"},
+    "fold": {
+        "style": "filled",
+        "fillcolor": "#eef0f3",
+        "color": ARROW,
+        "shape": "box3d",
+        "margin": "0.15,0.08",
+    },
 }
 
 
@@ -70,6 +76,8 @@ def look_of(node: Node, values: bool = True) -> Look:
     if node.kind == "function":
         generation = getattr(node.source, "generation", None)
         look.detail = "" if generation is None else f"gen {one_line(generation)}"
+        if node.name == "Pow" and hasattr(node.source, "c"):  # its exponent is not an input
+            look.title = f"Pow {describe(node.source.c)}"
     elif node.kind != "fold":
         data, grad = getattr(node.source, "data", None), getattr(node.source, "grad", None)
         if values or node.kind == "constant":

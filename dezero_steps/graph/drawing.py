@@ -72,7 +72,7 @@ def transcript(graph: Graph, looks: Mapping[Node, Look]) -> list[str]:
         look = looks[node]
         if node.kind in ("function", "fold"):
             results = sorted(dict.fromkeys(users[node]), key=lambda user: user.position or 0)
-            line = f"{node.name}({listed(node.inputs)}) -> {listed(results)}"
+            line = f"{look.title}({listed(node.inputs)}) -> {listed(results)}"
         else:
             line = symbols[node] + (look.value and f" = {look.value}")
         remarks = [

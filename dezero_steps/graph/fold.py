@@ -7,7 +7,7 @@ from .capture import Graph, Node
 from .words import count, one_line
 
 MAX_PARALLEL = 3  # more arrows than this between two nodes are drawn as one
-MAX_SPAN = 1200  # Graphviz's time depends on how many rows the arrows cross, more than on nodes
+MAX_SPAN = 800  # Graphviz's time depends on how many rows the arrows cross, more than on nodes
 FOLDED_NODES = 24
 NAMED_LEAVES = 6
 
@@ -58,15 +58,16 @@ def _landmarks(graph: Graph, budget: int) -> set[Node]:
     leaves = [n for n in graph.nodes if not n.inputs and n.kind != "constant"]
     leaves = [n for n in leaves if n.name] or leaves[:1]
     kept = set([*graph.outputs, *leaves[: min(NAMED_LEAVES, budget // 3)]][:budget])
-    queue = deque(node for node in graph.outputs if node in kept)
+    queue = deque((node, 1) for node in graph.outputs if node in kept)
     while queue:  # take a function with its inputs, so that no call is shown in part
-        for function in queue.popleft().inputs:
+        variable, depth = queue.popleft()
+        for function in variable.inputs:
             new = [n for n in dict.fromkeys([function, *function.inputs]) if n not in kept]
             if len(new) > budget // 2:  # unless it could hardly ever fit
                 new = new[: budget // 2]
-            if len(kept) + len(new) <= budget:
+            if len(kept) + len(new) <= budget and depth <= max(4, budget // 5):
                 kept.update(new)
-                queue.extend(n for n in new if n is not function)
+                queue.extend((n, depth + 1) for n in new if n is not function)
     return kept
 
 

@@ -126,8 +126,9 @@ def _compact(svg: str) -> str:
     svg = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg, flags=re.DOTALL)
     svg = re.sub(r' id="\w+" class="[^"]*"', "", svg)
     svg = re.sub(r'(width|height)="(\d+)pt"', r'\1="\2"', svg, count=2)
-    for shared in (f' font-family="{FONT}"', ' xml:space="preserve"', ' text-anchor="start"'):
+    for shared in (f' font-family="{FONT}"', ' text-anchor="start"'):
         svg = svg.replace(shared, "").replace("<svg", f"<svg{shared}", 1)
+    svg = re.sub(r' xml:space="preserve"(?=[^>]*>[^ <]+(?: [^ <]+)*<)', "", svg)  # where it is idle
     svg = re.sub(
         r' (?:d|points|x|y|font-size)="[^"]*"',
         lambda match: re.sub(r"\d+\.\d+", lambda n: f"{round(float(n[0]), 1):g}", match[0]),

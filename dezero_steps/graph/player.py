@@ -95,6 +95,7 @@ class Player:
             faulty = any(frame.warning for one in self.passes for frame in one.frames[i : i + 1])
             buttons.append(
                 f'<label><input type="radio" name="frame" aria-label="Frame {i}"'
+                ' data-lm-suppress-shortcuts="true"'  # or JupyterLab takes the arrow keys
                 f'{" checked" * (i == 0)}><span class="dz-number{" dz-faulty" * faulty}">{i}</span>'
                 '<span class="dz-previous"></span><span class="dz-next"></span></label>'
             )
@@ -220,8 +221,9 @@ def _fix_size(looks: list[Look]) -> None:
     """Make one node as large in every frame as in its fullest, so that the layout holds still."""
 
     def points(text: str, size: int) -> float:
-        wide = (c in "→MWmw" or unicodedata.east_asian_width(c) in "WF" for c in text)
-        return size * sum(1.0 if is_wide else 0.55 for is_wide in wide)
+        wide = sum(c in "→MWmw" or unicodedata.east_asian_width(c) in "WF" for c in text)
+        narrow = sum(c in " .,·!()[]fijlrt" for c in text)
+        return size * (0.6 * len(text) + 0.4 * wide - 0.28 * narrow)
 
     width = 16 + max(
         max(points(look.title + look.beside_title(), LARGE), points(look.detail, SMALL))

@@ -1,0 +1,129 @@
+import re
+
+import numpy as np
+import pygraphviz
+import pytest
+
+from dezero_steps import play, step07, step08, step12, step13, step14, step16, step22
+from dezero_steps.errors import CourseError
+
+
+def V(value, name=None):
+    return step22.Variable(np.array(value, dtype=float), name)
+
+
+def test_step_14_is_caught_running_early_and_twice(diamond):
+    y, names = diamond(step14)
+    player = play(y, names=names)
+    runs = player.frames[1:-1]
+    assert [frame.early for frame in runs] == [False, False, True, False, False]
+    assert [frame.repeated for frame in runs] == [False, False, False, False, True]
+    assert [len(frame.waiting) for frame in player.frames] == [1, 2, 2, 1, 1, 0, 0]
+    assert "x.grad 32 → 96" in str(player)
+    assert player.frames[-1].caption == "Backward ends with x.grad = 96."
+
+
+def test_step_16_beside_step_14(diamond):
+    (y14, names14), (y16, names16) = diamond(step14), diamond(step16)
+    player = play(y14, y16, names=[names14, names16])
+    assert [one.title for one in player.passes] == ["step 14", "step 16"]
+    assert not any(frame.warning for frame in player.passes[1].frames)
+    assert player.passes[1].frames[-1].caption == "Backward ends with x.grad = 64."
+    assert player.html().count("<details") == 7
+    assert len(player.html()) < 150_000
+
+
+def test_step_13_is_seen_to_overwrite():
+    x = step13.Variable(np.array(3.0))
+    text = str(play(step13.add(x, x), names={"x": x}))
+    assert "sends 1 to x and 1 to x" in text
+    assert "ends with x.grad = 1." in text
+
+
+@pytest.mark.parametrize("step", [step07, step08])
+def test_steps_that_need_a_seed_get_one(step):
+    x = step.Variable(np.array(0.5))
+    y = step.Square()(step.Exp()(step.Square()(x)))
+    assert "ends with x.grad = 3.29744." in str(play(y, names={"x": x}))
+    assert y.grad is None
+
+
+def test_gradients_already_there_count_and_stay():
+    x = V(1, "x")
+    x.grad = before = np.array(2.0)
+    y = x * 3
+    state = dict(vars(y.creator))
+    assert "x.grad 2 → 5" in str(play(y))
+    assert x.grad is before and before == 2 and y.grad is None
+    assert vars(y.creator) == state
+
+
+def test_an_engine_that_adds_in_place_and_then_fails_leaves_no_trace():
+    class Careless(step22.Variable):
+        def backward(self):
+            x.grad += 1
+            self.creator = None
+            raise RuntimeError("oops")
+
+    x = V(1)
+    x.grad = np.array(2.0)
+    y = -x
+    y.__class__, function = Careless, y.creator
+    with pytest.raises(CourseError, match="RuntimeError: oops"):
+        play(y)
+    assert x.grad == 2 and y.creator is function and "backward" not in vars(function)
+
+
+def test_options_reach_backward():
+    y = -V(1, "x")
+    assert "v1.grad 1 → None" in str(play(y))
+    assert "→ None" not in str(play(y, retain_grad=True))
+
+
+def test_a_tensor_that_changes_is_marked_though_its_shape_does_not():
+    x = V(np.ones((2, 3)), "x")
+    assert "x.grad (2, 3) → (2, 3)" in str(play(-x + x))
+
+
+def test_a_leaf_alone():
+    assert play(V(1, "x")).frames[-1].caption == "Backward ends with x.grad = 1."
+
+
+def test_the_layout_holds_still(diamond):
+    x = V(2, "x")
+    for y in [diamond(step14)[0], (2 - x) / (x * x) + x**3]:
+        layouts = set()
+        for picture in play(y).passes[0].pictures:
+            graph = pygraphviz.AGraph(string=picture.dot)
+            graph.layout("dot")
+            layouts.add((picture.width, picture.height, *(node.attr["pos"] for node in graph)))
+        assert len(layouts) == 1
+
+
+def test_saved_page_keeps_names_as_text_and_needs_no_script_or_id(tmp_path):
+    player = play(-V(1, "<script>"), titles=["</title><script>"])
+    player.save(tmp_path / "再生 1.html")
+    page = (tmp_path / "再生 1.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;.grad = -1" in page
+    assert not re.search(r"<script| id=|http", re.sub(r'base64,[^"]*', "", page))
+    with pytest.raises(CourseError, match=r"\.html"):
+        player.save(tmp_path / "pass.svg")
+
+
+def test_refusals():
+    x = step12.Variable(np.array(1.0))
+    with pytest.raises(CourseError, match="NotImplementedError"):
+        play(step12.add(x, x))
+    with pytest.raises(CourseError, match="titles needs one entry"):
+        play(V(1), titles=["a", "b"])
+    y = V(1)
+    for _ in range(40):
+        y = -y
+    with pytest.raises(CourseError, match="at most 80 nodes"):
+        play(y)
+    y = x = step14.Variable(np.array(1.0))
+    for _ in range(30):  # a stack takes 2³⁰ runs over this
+        y = step14.add(y, y)
+    with pytest.raises(CourseError, match="at most 60 function runs"):
+        play(y)
+    assert x.grad is None
