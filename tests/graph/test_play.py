@@ -127,3 +127,24 @@ def test_refusals():
     with pytest.raises(CourseError, match="at most 60 function runs"):
         play(y)
     assert x.grad is None
+
+
+def test_a_learners_own_classes_whose_gradients_are_variables():
+    class Box:
+        def __init__(self, data, creator=None):
+            self.data, self.creator, self.grad = np.array(data), creator, None
+
+        def backward(self):
+            self.grad = Box(1.0)
+            self.creator.inputs[0].grad.data += self.creator.backward(self.grad).data
+
+    class Triple:
+        def backward(self, gy):
+            return Box(3 * gy.data)
+
+    x, f = Box(1.0), Triple()
+    y = Box(3.0, f)
+    f.inputs, f.outputs = [x], [y]
+    x.grad = before = Box(2.0)
+    assert "x.grad 2 → 5" in str(play(y, names={"x": x}))
+    assert x.grad is before and before.data == 2 and y.grad is None
