@@ -1,0 +1,1 @@
+"""Tools for maintainers, described in docs/maintaining.md. Not public API."""

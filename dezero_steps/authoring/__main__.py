@@ -1,0 +1,45 @@
+"""The maintainers' command: python -m dezero_steps.authoring."""
+
+import time
+from pathlib import Path
+
+import click
+
+from .. import catalog
+from ..errors import CourseError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except CourseError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands)
+def main() -> None:
+    """Keep the snapshots, their diffs and the notebooks in step. See docs/maintaining.md."""
+
+
+@main.command()
+@click.argument("numbers", nargs=-1, type=int)
+@click.option("--pictures", "folder", type=Path, metavar="DIR", help="Write each picture as a PNG.")
+def build(numbers: tuple[int, ...], folder: Path | None) -> None:
+    """Run lessons from notebooks/src and store their notebooks.
+
+    0 is the syllabus. With no NUMBERS, build them all.
+    """
+    from . import lessons, pictures
+
+    for number in numbers or range(len(catalog.steps()) + 1):
+        start, path = time.perf_counter(), lessons.notebook_path(number)
+        notebook = lessons.build(number)
+        click.echo(f"Built {path.name} in {time.perf_counter() - start:.1f} s.")
+        if folder:
+            for picture in pictures.save(notebook, folder / f"{number:02}"):
+                click.echo(f"  {picture}")
+
+
+if __name__ == "__main__":
+    main()
