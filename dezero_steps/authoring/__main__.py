@@ -7,6 +7,7 @@ import click
 
 from .. import catalog
 from ..errors import CourseError
+from . import snapshots
 
 
 class Commands(click.Group):
@@ -20,6 +21,27 @@ class Commands(click.Group):
 @click.group(cls=Commands)
 def main() -> None:
     """Keep the snapshots, their diffs and the notebooks in step. See docs/maintaining.md."""
+
+
+@main.command()
+@click.argument("numbers", nargs=-1, type=int)
+def record(numbers: tuple[int, ...]) -> None:
+    """Accept steps as they stand, and write their diffs to steps/diffs.
+
+    After a fix, record only the step that you edited. With no NUMBERS every step is accepted,
+    which leaves nothing for sync to carry.
+    """
+    for step in [catalog.get_step(number) for number in numbers] or catalog.steps():
+        if snapshots.record(step):
+            click.echo(f"Recorded step {step.number}.")
+
+
+@main.command()
+def sync() -> None:
+    """Carry recorded fixes forward through the later steps."""
+    for step in snapshots.sync():
+        click.echo(f"Merged into step {step.number}.")
+    click.echo("Every step matches its recorded diff.")
 
 
 @main.command()
