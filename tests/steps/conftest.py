@@ -9,6 +9,7 @@ from dezero_steps import catalog
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "ends_at(step, why): the first step on which it is untrue")
+    config.addinivalue_line("markers", "paused_on(*steps, why): steps on which it cannot run")
     config.addinivalue_line("markers", "snapshot_only: not asked of a learner's own framework")
 
 
@@ -20,6 +21,10 @@ def pytest_generate_tests(metafunc):
     if mark := metafunc.definition.get_closest_marker("ends_at"):
         end, _why = mark.args
         steps = [step for step in steps if step.number < end]
+    for mark in metafunc.definition.iter_markers("paused_on"):
+        if not mark.kwargs.get("why"):
+            raise TypeError(f"{metafunc.definition.name}: paused_on needs a reason, as why=...")
+        steps = [step for step in steps if step.number not in mark.args]
     if os.environ.get("DEZERO_STEPS_ON_PREVIOUS"):  # to show that each step's tests need that step
         steps = catalog.steps()[max(first - 2, 0) : first - 1]
     metafunc.parametrize("dz", steps, ids=lambda step: step.module_name, indirect=True)
