@@ -21,6 +21,7 @@ _HOMES = {
     "check": "exercises",
     "hint": "exercises",
     "solution": "exercises",
+    "use": "running",
     "track": "bars",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,54 @@
+"""The `dezero-steps` command. Each module here holds one family of commands.
+
+A command imports what it needs inside its function, so that the others start without it.
+"""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from ..errors import CourseError
+from . import doctor, framework, graph, lab, reading
+
+
+class Commands(click.Group):
+    """Lists its commands in the order they were added, and reports a failure in one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CourseError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except BrokenPipeError:
+            raise  # as in `dezero-steps show 60 | head`, which click ends quietly
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}.") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dezero-steps")
+def main() -> None:
+    """Build a deep learning framework from NumPy, one step at a time.
+
+    Begin with `dezero-steps lab`. Each command has its own --help.
+    """
+    # Code and lesson titles are UTF-8, whatever encoding the system would give a pipe.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+main.add_command(lab.lab)
+main.add_command(reading.list_steps)
+main.add_command(reading.show)
+main.add_command(reading.diff)
+main.add_command(graph.graph)
+main.add_command(framework.run)
+main.add_command(framework.export)
+main.add_command(doctor.doctor)
