@@ -63,5 +63,18 @@ def build(numbers: tuple[int, ...], folder: Path | None) -> None:
                 click.echo(f"  {picture}")
 
 
+@main.command()
+@click.argument("folder", type=Path, metavar="DIR")
+def site(folder: Path) -> None:
+    """Build the course as a website in DIR, from the stored notebooks. Needs the `site` extra.
+
+    DIR must be new, empty or an earlier build. A broken internal link fails the build.
+    """
+    from .site import build_site
+
+    build_site(folder)
+    click.echo(f"Built the website: open {folder / 'index.html'}")
+
+
 if __name__ == "__main__":
     main()

@@ -1,0 +1,88 @@
+"""The website's sources. They lie as they do in the checkout, so relative links hold in both."""
+
+import shutil
+from collections.abc import Iterable
+from itertools import groupby
+from pathlib import Path
+
+import nbformat
+
+from ... import catalog, listings
+from ...catalog import Step
+from ...errors import CourseError
+
+MANUAL = ["README.md", "docs/*.md", "benchmarks/*.md", "dezero_steps/data/README.md"]
+# Of these, only the files that some page links to reach the website.
+LINKABLE = ["LICENSE", "README.md", "pyproject.toml"]
+LINKABLE += [".ci", "benchmarks", "dezero_steps", "docs", "notebooks", "steps", "tests"]
+
+FRONT = """# dezero-steps
+
+Build a deep learning framework from NumPy, in {count} steps. Each lesson is a Jupyter notebook,
+shown here with its outputs. Begin with [the syllabus](notebooks/{syllabus}).
+"""
+DIFF = """# What step {step.number} changed
+
+Lesson: [{step.number} · {step.title}](../notebooks/{step.notebook.name})
+
+```{{raw}} html
+:file: {step.number:02}.html
+```
+"""
+
+
+def write(sources: Path) -> list[str]:
+    """Fill a new folder with the sources, and return the names of those that become pages."""
+    (sources / "changes").mkdir(parents=True)
+    for name in LINKABLE:
+        if (path := catalog.ROOT / name).is_dir():
+            shutil.copytree(path, sources / name, ignore=shutil.ignore_patterns("__pycache__"))
+        elif path.is_file():
+            shutil.copy(path, sources / name)
+
+    steps = catalog.steps()
+    manual = [p.relative_to(sources).as_posix() for m in MANUAL for p in sorted(sources.glob(m))]
+    syllabus = _lesson(sources, None)
+    lessons = {step: _lesson(sources, step) for step in steps}
+    diffs = [_diff(sources, step) for step in steps]
+    contents = _contents("", [f"/{name}" for name in diffs])
+    (sources / "changes" / "index.md").write_text(f"# Changes by step\n{contents}", "utf-8")
+
+    front = FRONT.format(count=len(steps), syllabus=catalog.SYLLABUS)
+    front += _contents("", [f"Syllabus <{syllabus}>"])
+    for stage, group in groupby(steps, lambda step: step.stage):
+        front += _contents(stage, (lessons[step] for step in group))
+    titled = [f"Overview <{name}>" if name == "README.md" else name for name in manual]
+    front += _contents("Manual", [*titled, "changes/index.md"])
+    (sources / "index.md").write_text(front, "utf-8")
+    return ["index.md", "changes/index.md", syllabus, *lessons.values(), *diffs, *manual]
+
+
+def _contents(caption: str, entries: Iterable[str]) -> str:
+    options = [":maxdepth: 1", f":caption: {caption}"] if caption else [":maxdepth: 1"]
+    return "\n".join(["", "```{toctree}", *options, "", *entries, "```", ""])
+
+
+def _lesson(sources: Path, step: Step | None) -> str:
+    """Fit a step's notebook, or else the syllabus, for the web."""
+    name = f"notebooks/{step.notebook.name if step else catalog.SYLLABUS}"
+    try:
+        notebook = nbformat.reads((sources / name).read_text("utf-8-sig"), as_version=4)
+    except (OSError, ValueError) as error:
+        number = step.number if step else 0
+        raise CourseError(f"{name} is missing or damaged: run `build {number}`.") from error
+    notebook.cells.pop()  # the links to its neighbours, which the theme puts on every page
+    if step:
+        title, _, rest = notebook.cells[0].source.partition("\n")
+        link = f"[What this step changed in the code](../changes/{step.number:02}.md)"
+        notebook.cells[0].source = f"{title}\n\n{link}\n\n{rest}"
+    nbformat.write(notebook, sources / name)
+    return name
+
+
+def _diff(sources: Path, step: Step) -> str:
+    name = f"changes/{step.number:02}.md"
+    html = f'<div class="dz-changes">{listings.diff(step.number)._repr_html_()}</div>'
+    (sources / name).with_suffix(".html").write_text(html, "utf-8")
+    (sources / name).write_text(DIFF.format(step=step), "utf-8")
+    return name
