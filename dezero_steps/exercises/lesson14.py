@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from dezero_steps.step14 import Variable, add, square
+
 from .registry import Wrong, exercise
 
 
@@ -57,3 +59,63 @@ def accumulate(answer: Any) -> None:
                 f"The sum is right, but `{name}` changed from {before} to {array:g}, "
                 "and other variables may share that array."
             )
+
+
+@exercise(
+    "14.total_slope",
+    hints=(
+        "Each `backward` adds its slope to `x.grad`. When must `x.grad` be empty?",
+        "Call `x.cleargrad()` once, then `piece(x).backward()` for each piece. Return `x.grad`.",
+    ),
+    solution="""
+        def total_slope(pieces, x):
+            x.cleargrad()
+            for piece in pieces:
+                piece(x).backward()
+            return x.grad
+    """,
+    reason="Whatever runs between two calls of cleargrad is differentiated as one sum.",
+    mistakes={
+        """
+        def total_slope(pieces, x):
+            for piece in pieces:
+                piece(x).backward()
+            return x.grad
+        """: "left over",
+        """
+        def total_slope(pieces, x):
+            for piece in pieces:
+                x.cleargrad()
+                piece(x).backward()
+            return x.grad
+        """: "only the last piece",
+        """
+        def total_slope(pieces, x):
+            x.cleargrad()
+            total = 0
+            for piece in pieces:
+                piece(x).backward()
+                total = total + x.grad
+            return total
+        """: "already a running total",
+    },
+)
+def total_slope(answer: Any) -> None:
+    pieces = [square, lambda x: add(x, x)]
+    causes = {
+        2: " That is only the last piece: clear once, before the first.",
+        14: " `x.grad` is already a running total, so adding it up counts the first piece twice.",
+    }
+    got = answer(pieces, Variable(np.array(3.0)))
+    if got != 8:
+        cause = next((why for value, why in causes.items() if got == value), "")
+        raise Wrong(f"The pieces x² and x + x at 3 gave {got}, not 6 + 2 = 8.{cause}")
+
+    x = Variable(np.array(5.0))
+    x.grad = np.array(100.0)
+    got = answer([*pieces, square], x)
+    if got != 22:
+        cause = " The gradient left over from before was not cleared." if got == 122 else ""
+        raise Wrong(
+            f"With `x.grad` at 100, the pieces x², x + x and x² at 5 gave {got}, not 22.{cause}"
+        )
