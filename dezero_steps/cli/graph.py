@@ -37,7 +37,7 @@ def graph(
 ) -> None:
     """Draw an expression with its values and gradients.
 
-    An expression has names, numbers, + - * / **, brackets and functions such as exp(x), as far
+    An expression has names, numbers, + - * / ** @, brackets and functions such as exp(x), as far
     as the step has them. It may have up to 1,000 characters and 100 operations. A value is a
     number or a list of numbers.
 
@@ -45,10 +45,12 @@ def graph(
       dezero-steps graph "(x**2)**2 + (x**2)**2" x=2 --step 22 -o out.svg
       dezero-steps graph "add(square(x), x)" x=3 --step 14 --play -o pass.html
     """
-    from ..expressions import Computation
+    from ..computing import Computation
 
     computation = Computation(expression, values, step_or_last(step))
     result = computation.play() if play else computation.draw()
+    if computation.remark:
+        click.echo(computation.remark, err=True)
     if output is None:
         click.echo(result)
     else:

@@ -1,0 +1,118 @@
+"""The trials behind `dezero-steps doctor`. Each does a small real job, and says what it used.
+
+`python -m dezero_steps.probes gpu` runs one, prints a line, and exits with 1 if it failed.
+"""
+
+import ctypes
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from .errors import CourseError
+
+SECONDS = 90
+
+
+def rendering() -> str:
+    from .graph import render
+
+    picture = render("digraph { x -> y }")
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in ("svg", "png", "pdf"):
+            picture.save(Path(folder, f"graph.{suffix}"))
+    return f"pygraphviz {version('pygraphviz')} drew a graph as SVG, PNG and PDF"
+
+
+def kernel() -> str:
+    from jupyter_client.manager import run_kernel
+
+    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")  # as `dezero-steps lab` does
+    client: Any  # a blocking client, though Jupyter's annotation says otherwise
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        run_kernel(kernel_name="python3", cwd=folder, startup_timeout=SECONDS) as client,
+    ):
+        code = "import matplotlib, numpy, dezero_steps.step01"
+        reply = client.execute(code, store_history=False, reply=True, timeout=SECONDS)["content"]
+    if reply["status"] != "ok":
+        raise CourseError(f"the python3 kernel cannot import the course: {reply.get('evalue')}")
+    return f"the python3 kernel of JupyterLab {version('jupyterlab')} imported the course"
+
+
+def gpu() -> str:
+    import cupy
+
+    if cupy.cuda.runtime.getDeviceCount() == 0:
+        raise CourseError("CuPy finds no card")
+    ones = cupy.ones((2, 2))
+    _expect(float((ones @ ones + 1).sum()), 12, "the GPU")  # both cuBLAS and a compiled kernel
+    card = cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
+    return f"CuPy {cupy.__version__} multiplied matrices on {card}"
+
+
+def compiler() -> str:
+    name = os.environ.get("CC", "").strip() or "cc"
+    command = [name] if shutil.which(name) else shlex.split(name)  # CC may hold options too
+    if not shutil.which(command[0]):
+        raise CourseError(f"{command[0]} was not found")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        source, library = Path(folder, "probe.c"), Path(folder, "probe.so")
+        source.write_text("#include <math.h>\nint root(int x) { return (int) sqrt(x); }\n")
+        _run([*command, "-shared", "-fPIC", str(source), "-o", str(library), "-lm"])
+        if not library.exists():
+            raise CourseError(f"{name} built no library")
+        _expect(ctypes.CDLL(str(library)).root(49), 7, name)
+    return f"{name} built a library, and Python called it"
+
+
+def mpi() -> str:
+    import mpi4py
+
+    # The mpich wheel puts mpiexec beside this Python, which need not be on PATH.
+    launcher = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
+    launcher = launcher or shutil.which("mpiexec")
+    if launcher is None:
+        raise CourseError("mpiexec was not found")
+    code = "from mpi4py import MPI; n = MPI.COMM_WORLD.reduce(1); n and print('ranks', n)"
+    if "ranks 2" not in _run([launcher, "-n", "2", sys.executable, "-P", "-c", code]):
+        raise CourseError("the processes did not meet: mpiexec and mpi4py use different MPIs")
+    return f"mpiexec ran two processes, which met through mpi4py {mpi4py.__version__}"
+
+
+def _run(command: list[str]) -> str:
+    result = subprocess.run(command, capture_output=True, errors="replace", timeout=SECONDS)
+    if result.returncode:
+        lines = result.stderr.strip().splitlines() or [f"exit status {result.returncode}"]
+        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
+        raise CourseError(f"{Path(command[0]).name} failed: {cause}")
+    return result.stdout
+
+
+def _expect(result: float, right: float, who: str) -> None:
+    if result != right:
+        raise CourseError(f"{who} computed {result} where {right} is right")
+
+
+def main(name: str) -> int:
+    probes = {probe.__name__: probe for probe in (rendering, kernel, gpu, compiler, mpi)}
+    try:
+        print(probes[name]())
+        return 0
+    except ModuleNotFoundError as error:
+        print(f"{error.name} is not installed")
+    except CourseError as error:
+        print(" ".join(str(error).split()))
+    except Exception as error:
+        print(" ".join(f"{type(error).__name__}: {error}".split())[:300])
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
