@@ -1,0 +1,118 @@
+"""A learner's first minutes, in a real browser: `dezero-steps lab`, lesson 16, the player."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from dezero_steps import catalog
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
+PATIENCE = 180  # seconds; nothing waits this long unless it is broken
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
+
+
+@contextmanager
+def lab(folder):
+    """Run `dezero-steps lab` as in a container, and yield the link that it prints."""
+    unwanted = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "JUPYTER", "DEZERO_STEPS_WORKSPACE")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
+    for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"):
+        environment[name] = str(folder / name)
+    command = [
+        *(sys.executable, "-m", "dezero_steps", "lab", "--workspace", "私の course"),
+        "--port=0",  # any free one
+        "--LabApp.extension_manager=readonly",  # this and the next two keep Jupyter offline
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--expose-app-in-browser",
+    ]
+    if sys.platform != "linux":
+        command.append("--no-browser")
+    log = folder / "lab.log"
+    with log.open("w") as file:
+        server = subprocess.Popen(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE
+        while not (link := re.search(rb"(http://\S+token=\w+)\s", log.read_bytes())):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_bytes()
+            time.sleep(0.1)
+        yield link[1].decode()
+    finally:
+        server.terminate()
+        server.wait(PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def link(tmp_path_factory):
+    with lab(tmp_path_factory.mktemp("lab")) as link:
+        yield link
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        page = browser.new_page(viewport={"width": 1280, "height": 1000})
+        page.set_default_timeout(PATIENCE * 1000)
+        expect.set_options(timeout=PATIENCE * 1000)
+        yield page
+        browser.close()
+
+
+def run_all(page):
+    """Clear the stored outputs, choose Run All Cells, and wait until every cell has a new count."""
+    notebook = "jupyterapp.shell.currentWidget"
+    cells = f"[...{notebook}.model.cells].filter(cell => cell.type == 'code')"
+    page.wait_for_function(f"{notebook}.sessionContext.kernelDisplayStatus == 'idle'")
+    page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
+    errors = f"{cells}.flatMap(cell => cell.outputs.toJSON()).filter(output => output.ename)"
+    page.wait_for_function(f"{errors}.length || {cells}.every(cell => cell.executionCount)")
+    assert page.evaluate(errors) == []
+
+
+def test_the_server_is_local_and_wants_its_token(link, page):
+    address = urlsplit(link)
+    assert address.hostname in ("localhost", "127.0.0.1")
+    assert page.goto(f"http://{address.netloc}/api/contents").status == 403
+
+
+def test_from_the_syllabus_to_the_player_of_lesson_16(link, page):
+    page.goto(link)
+    lesson = catalog.get_step(16)
+    page.get_by_role("link", name=lesson.title, exact=True).click()
+    expect(page.get_by_role("heading", name=f"16 · {lesson.title}")).to_be_visible()
+    run_all(page)
+
+    # JupyterLab draws only the cells near the window, so go to the one that has both passes.
+    endings = ["Backward ends with x.grad = 96.", "Backward ends with x.grad = 64."]
+    page.evaluate(
+        """async endings => {
+            const notebook = jupyterapp.shell.currentWidget.content;
+            const texts = [...notebook.model.cells].map(cell => JSON.stringify(cell.outputs ?? ""));
+            await notebook.scrollToItem(texts.findIndex(t => endings.every(e => t.includes(e))));
+        }""",
+        endings,
+    )
+    player = page.locator(".dz-player", has_text=endings[0]).filter(has_text=endings[1]).first
+    captions, next_frame = player.locator(".dz-caption:visible"), player.locator(".dz-next:visible")
+    expect(captions).to_have_text([re.compile("Backward starts")] * 2)
+    for _ in range(player.locator(".dz-frame").count() - 1):
+        before = captions.all_inner_texts()
+        next_frame.click()
+        expect(captions).not_to_have_text(before)
+    expect(captions).to_have_text(endings)
+    expect(next_frame).to_have_count(0)
