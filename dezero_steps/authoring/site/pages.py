@@ -21,6 +21,11 @@ FRONT = """# dezero-steps
 Build a deep learning framework from NumPy, in {count} steps. Each lesson is a Jupyter notebook,
 shown here with its outputs. Begin with [the syllabus](notebooks/{syllabus}).
 """
+READ_ONLY = """```{note}
+These pages show the lessons with their outputs. To run the cells and have your exercises checked,
+[install the course](../README.md).
+```"""
+DIFF_LINK = "[What this step changed in the code](../changes/{step.number:02}.md)"
 DIFF = """# What step {step.number} changed
 
 Lesson: [{step.number} · {step.title}](../notebooks/{step.notebook.name})
@@ -72,17 +77,16 @@ def _lesson(sources: Path, step: Step | None) -> str:
         number = step.number if step else 0
         raise CourseError(f"{name} is missing or damaged: run `build {number}`.") from error
     notebook.cells.pop()  # the links to its neighbours, which the theme puts on every page
-    if step:
-        title, _, rest = notebook.cells[0].source.partition("\n")
-        link = f"[What this step changed in the code](../changes/{step.number:02}.md)"
-        notebook.cells[0].source = f"{title}\n\n{link}\n\n{rest}"
+    title, _, rest = notebook.cells[0].source.partition("\n")
+    note = DIFF_LINK.format(step=step) if step else READ_ONLY
+    notebook.cells[0].source = f"{title}\n\n{note}\n\n{rest}"
     nbformat.write(notebook, sources / name)
     return name
 
 
 def _diff(sources: Path, step: Step) -> str:
     name = f"changes/{step.number:02}.md"
-    html = f'<div class="dz-changes">{listings.diff(step.number)._repr_html_()}</div>'
+    html = listings.diff(step.number)._repr_html_()
     (sources / name).with_suffix(".html").write_text(html, "utf-8")
     (sources / name).write_text(DIFF.format(step=step), "utf-8")
     return name
