@@ -24,7 +24,7 @@ def test_a_lone_output_comes_back_bare(dz):
     """With one output, `__call__` returns the variable itself, not a list of one."""
     a, b = variables(dz, 2, 3)
     y = dz.add(a, b)
-    expect("the type of add(2, 3)", type(y), dz.Variable)
+    expect("whether add(2, 3) is a Variable", isinstance(y, dz.Variable), True)
     expect("add(2, 3)", y.data, 5)
     expect("the type of its data", type(y.data), np.ndarray)
 
@@ -51,7 +51,7 @@ def test_forward_gets_any_number_of_arrays_in_order(dz):
 def test_an_array_is_one_result(dz):
     """Wrap a lone result as `(y,)`. `tuple(y)` takes an array apart, row by row."""
     y = dz.add(*variables(dz, [[1, 2], [3, 4]], [[1, 1], [1, 1]]))
-    expect("the type of the sum of two matrices", type(y), dz.Variable)
+    expect("whether the sum of two matrices is one Variable", isinstance(y, dz.Variable), True)
     expect("[[1, 2], [3, 4]] plus ones", y.data, [[2, 3], [4, 5]])
 
 
