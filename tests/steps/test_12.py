@@ -11,7 +11,6 @@
 """
 
 import numpy as np
-import pytest
 
 from dezero_steps.testing import expect
 
