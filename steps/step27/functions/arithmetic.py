@@ -1,0 +1,130 @@
+"""The functions behind the arithmetic operators."""
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable
+
+
+class Add(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 + x1
+
+    def backward(self, gy: Array) -> tuple[Array, Array]:
+        return gy, gy
+
+
+def add(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 + x1."""
+    return Add()(x0, x1)
+
+
+class Mul(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 * x1
+
+    def backward(self, gy: Array) -> tuple[Array, Array]:
+        x0, x1 = self.inputs
+        gx0 = gy * x1.data if x0.needs_grad else None
+        gx1 = gy * x0.data if x1.needs_grad else None
+        return gx0, gx1
+
+
+def mul(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 * x1."""
+    return Mul()(x0, x1)
+
+
+class Neg(Function):
+    def forward(self, x: Array) -> Array:
+        return -x
+
+    def backward(self, gy: Array) -> Array:
+        return -gy
+
+
+def neg(x: Operand) -> Variable:
+    """Return -x."""
+    return Neg()(x)
+
+
+class Sub(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 - x1
+
+    def backward(self, gy: Array) -> tuple[Array, Array]:
+        x0, x1 = self.inputs
+        gx0 = gy if x0.needs_grad else None
+        gx1 = -gy if x1.needs_grad else None
+        return gx0, gx1
+
+
+def sub(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 - x1."""
+    return Sub()(x0, x1)
+
+
+def rsub(x0: Operand, x1: Operand) -> Variable:
+    """Return x1 - x0: subtraction as its right-hand operand sees it."""
+    return Sub()(x1, x0)
+
+
+class Div(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 / x1
+
+    def backward(self, gy: Array) -> tuple[Array, Array]:
+        x0, x1 = self.inputs
+        y = self.outputs[0]()
+        # The slope in x1 is -x0 / x1², written as -y / x1 because the square could overflow.
+        gx0 = gy / x1.data if x0.needs_grad else None
+        gx1 = -gy * y.data / x1.data if x1.needs_grad else None
+        return gx0, gx1
+
+
+def div(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 / x1."""
+    return Div()(x0, x1)
+
+
+def rdiv(x0: Operand, x1: Operand) -> Variable:
+    """Return x1 / x0: division as its right-hand operand sees it."""
+    return Div()(x1, x0)
+
+
+class Pow(Function):
+    """x ** c, where c is a fixed number."""
+
+    def __init__(self, c: float) -> None:
+        self.c = c
+
+    def forward(self, x: Array) -> Array:
+        return x**self.c
+
+    def backward(self, gy: Array) -> Array:
+        x, c = self.inputs[0].data, self.c
+        lower = c - 1 if c != 0 else 0  # x ** 0 is flat, but 0 * x ** -1 would be nan at x = 0
+        return gy * c * x**lower
+
+
+class GeneralPow(Function):
+    """x ** c, where c is an input too."""
+
+    def forward(self, x: Array, c: Array) -> Array:
+        return x**c
+
+    def backward(self, gy: Array) -> tuple[Array, Array]:
+        x, c = self.inputs
+        y = self.outputs[0]()
+        # Where x is 0, adding a mask of ones keeps 0 ** -1 and log(0) out of slopes that are 0.
+        zero = x.data == 0
+        lower = c.data - 1.0 + (zero & (c.data == 0))
+        gx = gy * c.data * x.data**lower if x.needs_grad else None
+        gc = gy * y.data * np.log(x.data + zero) if c.needs_grad else None
+        return gx, gc
+
+
+def pow(x: Operand, c: Operand) -> Variable:
+    """Return x ** c."""
+    if type(c) is int or type(c) is float:
+        return Pow(c)(x)
+    return GeneralPow()(x, c)

@@ -1,0 +1,47 @@
+"""Mathematical functions of one variable, applied to each element."""
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable
+
+
+class Square(Function):
+    def forward(self, x: Array) -> Array:
+        return x**2
+
+    def backward(self, gy: Array) -> Array:
+        x = self.inputs[0].data
+        return gy * 2 * x
+
+
+def square(x: Operand) -> Variable:
+    """Return x²."""
+    return Square()(x)
+
+
+class Exp(Function):
+    def forward(self, x: Array) -> Array:
+        return np.exp(x)
+
+    def backward(self, gy: Array) -> Array:
+        x = self.inputs[0].data
+        return gy * np.exp(x)
+
+
+def exp(x: Operand) -> Variable:
+    """Return e to the power x."""
+    return Exp()(x)
+
+
+class Sin(Function):
+    def forward(self, x: Array) -> Array:
+        return np.sin(x)
+
+    def backward(self, gy: Array) -> Array:
+        x = self.inputs[0].data
+        return gy * np.cos(x)
+
+
+def sin(x: Operand) -> Variable:
+    """Return the sine of x, which is in radians."""
+    return Sin()(x)

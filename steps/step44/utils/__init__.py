@@ -1,0 +1,6 @@
+"""Tools that work on the framework from outside: none of them is part of a graph."""
+
+from .arrays import sum_to
+from .checks import array_allclose, array_equal, gradient_check, numerical_diff, numerical_grad
+from .dot import get_dot_graph, plot_dot_graph
+from .files import atomic_file

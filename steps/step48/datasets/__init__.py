@@ -1,0 +1,3 @@
+"""Data to learn from."""
+
+from .toys import get_spiral

@@ -1,0 +1,65 @@
+"""Serving a data set in mini-batches."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .core import Array
+from .datasets import Dataset
+from .transforms.arrays import apply_to_batch
+
+Batch = tuple[Array, Array | None]  # samples and labels, each stacked along axis 0
+
+
+def fetch(dataset: Any, indices: Array) -> Batch:
+    """Stack the samples at these indices, and their labels if they have any."""
+    is_plain = type(dataset).__getitem__ is Dataset.__getitem__
+    if is_plain and isinstance(dataset.data, np.ndarray) and isinstance(dataset.label, np.ndarray):
+        # One index operation picks the whole batch, with no loop in Python.
+        xs = apply_to_batch(dataset.transform, dataset.data[indices])
+        ts = apply_to_batch(dataset.target_transform, dataset.label[indices])
+    else:
+        xs, ts = zip(*[dataset[i] for i in indices.tolist()])
+    return np.asarray(xs), None if ts[0] is None else np.asarray(ts)
+
+
+class DataLoader:
+    """Each loop over it is one epoch: every sample once, in batches. The last may be smaller."""
+
+    def __init__(self, dataset: Any, batch_size: int, shuffle: bool = True) -> None:
+        if not isinstance(batch_size, (int, np.integer)) or batch_size < 1:
+            raise ValueError(f"batch_size must be a whole number above 0, but is {batch_size!r}")
+        self.dataset = dataset
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.reset()
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.dataset) / self.batch_size)
+
+    def plan_epoch(self) -> Iterator[Array]:
+        """Yield the indices of each batch."""
+        size = len(self.dataset)
+        order = np.random.permutation(size) if self.shuffle else np.arange(size)
+        for start in range(0, size, self.batch_size):
+            yield order[start : start + self.batch_size]
+
+    def __iter__(self) -> Iterator[Batch]:
+        for indices in self.plan_epoch():
+            yield fetch(self.dataset, indices)
+
+    def __next__(self) -> Batch:
+        """Take one batch without a loop. After the last, stop once, and then begin again."""
+        try:
+            return next(self.epoch)
+        except StopIteration:
+            self.reset()
+            raise
+
+    next = __next__
+
+    def reset(self) -> None:
+        """Make `next` begin a new epoch."""
+        self.epoch = iter(self)

@@ -1,0 +1,3 @@
+"""Models: layers that make up a whole network."""
+
+from .base import MLP, Model, Sequential

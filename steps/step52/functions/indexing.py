@@ -1,0 +1,49 @@
+"""Picking elements out of an array. Backward adds each gradient in where its element came from."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable, as_tuple
+
+
+def plain_index(part: Any) -> Any:
+    """Unwrap and copy one part of an index, so that later changes to it cannot mislead backward."""
+    if isinstance(part, Variable):
+        part = part.data
+    if isinstance(part, (list, tuple)):
+        return np.array(part, dtype=None if part else int)
+    return part.copy() if hasattr(part, "shape") else part
+
+
+class GetItem(Function):
+    def __init__(self, slices: Any) -> None:
+        self.slices = tuple(plain_index(part) for part in as_tuple(slices))
+
+    def forward(self, x: Array) -> Array:
+        return x[self.slices]
+
+    def backward(self, gy: Variable) -> Variable:
+        return GetItemGrad(self.slices, self.inputs[0].shape)(gy)
+
+
+class GetItemGrad(Function):
+    def __init__(self, slices: tuple, shape: tuple[int, ...]) -> None:
+        self.slices = slices
+        self.shape = shape
+
+    def forward(self, gy: Array) -> Array:
+        gx = np.zeros_like(gy, shape=self.shape, order="C")
+        if any(hasattr(part, "shape") for part in self.slices):
+            np.add.at(gx, self.slices, gy)  # an array of indices may pick one element twice
+        else:
+            gx[self.slices] = gy
+        return gx
+
+    def backward(self, ggx: Variable) -> Variable:
+        return get_item(ggx, self.slices)
+
+
+def get_item(x: Operand, slices: Any) -> Variable:
+    """Return x[slices], for any index that NumPy accepts."""
+    return GetItem(slices)(x)

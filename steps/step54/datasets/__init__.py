@@ -1,0 +1,5 @@
+"""Data to learn from."""
+
+from .base import Dataset
+from .mnist import MNIST, FashionMNIST
+from .toys import Spiral, get_spiral

@@ -1,0 +1,6 @@
+"""Data to learn from."""
+
+from .base import Dataset
+from .mnist import MNIST, FashionMNIST
+from .photos import CIFAR10, CIFAR100, ImageNet
+from .toys import SinCurve, Spiral, get_spiral

@@ -1,0 +1,29 @@
+"""Files that others have published on the Hugging Face Hub."""
+
+from pathlib import Path
+
+from ..core import Array
+from .files import FilePath
+
+
+def hub_file(source: FilePath, name: str) -> Path:
+    """Find one file of a model. `source` is a folder on this computer, or a name on the Hub."""
+    if isinstance(source, Path) or Path(source).is_dir():
+        if not (Path(source) / name).is_file():
+            raise FileNotFoundError(f"there is no {name} in {source}")
+        return Path(source) / name
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(str(source), name))
+
+
+def read_tensors(source: FilePath) -> dict[str, Array]:
+    """Read a model's weights, under the names that its authors gave them."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    path = hub_file(source, "model.safetensors")
+    try:
+        return load_file(path)
+    except SafetensorError as error:
+        raise ValueError(f"{path} is damaged, or is no safetensors file: {error}") from error
