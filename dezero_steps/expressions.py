@@ -134,7 +134,7 @@ def _array(name: str, text: str) -> np.ndarray:
     tree = _syntax_tree(text, f"the value of {name}")
     try:
         array = np.array(ast.literal_eval(tree))
-        if array.dtype.kind in "iuf":
+        if array.size and array.dtype.kind in "iuf":
             return array.astype(np.float64)
     except (ValueError, TypeError, RecursionError):
         pass

@@ -91,6 +91,7 @@ def test_names_what_a_step_lacks(refusal, expression, step, message):
         (["x", "x=1", "x=2"], "two values"),
         (["x", "+", "x", "x=1"], "needs quotes"),
         (["x", "x=two"], "x must be a number"),
+        (["x", "x=[]"], "x must be a number"),
         (["x", "x='2'"], "x must be a number"),
         (["x", "x=[[1], 2]"], "x must be a number"),
         (["x + w", "x=[1, 2]", "w=[1, 2, 3]"], "broadcast"),

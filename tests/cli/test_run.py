@@ -39,6 +39,23 @@ print(type(y) is Variable, y)
     assert (result.stdout, result.stderr) == ("True variable(1.0)\n", "")
 
 
+def test_a_model_is_made_of_the_classes_in_core(python):
+    code = """
+from dezero.models import MLP
+from dezero.core import Parameter, Variable
+import dezero.functions as F
+import dezero, numpy
+
+model = MLP((3, 2))
+y = F.sum(model(numpy.ones((2, 4))))
+y.backward()
+print({type(p) for p in model.params()} == {Parameter}, type(model.l0.W.grad) is Variable)
+print(dezero.is_simple_core)
+"""
+    result = python(*RUN, script(code))
+    assert (result.stdout, result.stderr) == ("True True\nFalse\n", "")
+
+
 @pytest.mark.parametrize(
     ("words", "printed"),
     [
