@@ -29,7 +29,7 @@ class Node:
 class Graph:
     nodes: list[Node]  # inputs come before the nodes that use them
     outputs: list[Node]
-    note: str = ""  # what folding left out
+    note: str = ""  # a line below the picture, such as what folding left out
 
     def users(self) -> dict[Node, list[Node]]:
         """Map each node to those that it points at: for a function, its outputs."""
@@ -84,7 +84,18 @@ def capture(
         ahead = {id(node.source) for node in _walk(roots, {})}
         for node in nodes:
             node.backward = id(node.source) not in ahead
+    loose = [n for n in graph.outputs if n in gradients and n.backward and not n.inputs]
+    if any(node.kind == "variable" for node in loose):
+        graph.note = "A gradient has no creator unless backward ran with create_graph=True."
     return graph
+
+
+def newly_built(gradients: Sequence[Any], known: dict[int, Node]) -> list[Node]:
+    """List the nodes behind `gradients` that are not yet `known`, by id, and add them there."""
+    nodes = _walk(gradients, known)
+    for node in nodes:
+        node.backward = True
+    return nodes
 
 
 def _walk(outputs: Sequence[Any], known: dict[int, Node]) -> list[Node]:

@@ -91,7 +91,7 @@ def look_of(node: Node, values: bool = True) -> Look:
         if not (look.title or look.value):
             look.style.update(shape="circle", width="0.18", height="0.18")
     if node.backward:
-        fill = {"function": "#e2d6f7", "variable": "#faf7ff"}.get(node.kind)
+        fill = {"function": "#e2d6f7", "variable": "white"}.get(node.kind)
         look.style.update(color=BACKWARD, style=look.style["style"] + ",dashed")
         look.style["fillcolor"] = fill or look.style["fillcolor"]
     return look
@@ -107,16 +107,24 @@ def to_dot(
     dot.attr("node", shape="box", fontname=FONT, margin="0.1,0.04", width="0.4", height="0.36")
     dot.attr("edge", color=ARROW, arrowsize="0.7", fontname=FONT, fontsize="11", fontcolor=MUTED)
     ids = {node: f"n{i}" for i, node in enumerate(graph.nodes)}
-    _write_nodes(dot, graph.nodes, (), ids, looks)
+    _write_nodes(dot, [node for node in graph.nodes if not node.backward], (), ids, looks)
+    if built := [node for node in graph.nodes if node.backward]:
+        with dot.subgraph(name="cluster_backward") as cluster:
+            cluster.attr(label="<<b>backward graph</b>>", labeljust="l", fontcolor=BACKWARD)
+            cluster.attr(style="filled,rounded", fillcolor="#f6f2fd", color="#d5c8ee")
+            cluster.attr(labelloc="b" if direction == "TB" else "t")  # clear of incoming arrows
+            for node in built:
+                cluster.node(ids[node], looks[node].label(), **looks[node].style)
     for node in graph.nodes:
         for source, label in _arrows(node):
             style = {"style": "dashed", "color": BACKWARD} if node.backward else {}
-            if running in (source, node) and source.kind != "constant":
+            if looks[node].style["style"] == "invis":
+                style = {"style": "invis"}
+            elif running in (source, node) and source.kind != "constant":
                 style = {"dir": "back", "color": GRADIENT, "penwidth": "1.8"}
             dot.edge(ids[source], ids[node], label and f" {label} ", **style)
-    legend = "Dashed: built by backward." if any(n.backward for n in graph.nodes) else ""
-    if footer := " ".join(filter(None, [legend, graph.note])):
-        dot.attr(label=rf" \n{footer}")
+    if graph.note:
+        dot.attr(label=rf" \n{graph.note}")
     return str(dot.source)
 
 

@@ -1,6 +1,7 @@
 """`draw`: capture a graph, fold it if it is large, and lay it out to fit the page."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..errors import CourseError
@@ -40,7 +41,8 @@ def draw(
     if model is not None:
         assign_layers(graph, model, names)
     heading = f"Graph of {census(graph.nodes)}"
-    graph = fold(graph, max_nodes)
+    if (folded := fold(graph, max_nodes)) is not graph:
+        graph = replace(folded, note=f"{folded.note} {graph.note}".strip())
     looks = {node: look_of(node, values) for node in graph.nodes}
     text = "\n".join(filter(None, [heading, *transcript(graph, looks), graph.note]))
 

@@ -10,6 +10,7 @@ MAX_PARALLEL = 3  # more arrows than this between two nodes are drawn as one
 MAX_SPAN = 800  # Graphviz's time depends on how many rows the arrows cross, more than on nodes
 FOLDED_NODES = 24
 NAMED_LEAVES = 6
+REST, BACKWARD_REST = "…", "… backward"
 
 
 def fold(graph: Graph, max_nodes: int) -> Graph:
@@ -17,20 +18,29 @@ def fold(graph: Graph, max_nodes: int) -> Graph:
     if _fits(graph, max_nodes):
         return graph
     holders = {node.layer for node in graph.nodes if node.kind == "parameter"}
+    outputs = set(graph.outputs)
+    built = [node for node in graph.nodes if node.backward and node not in outputs]
     for depth in range(max(map(len, holders), default=0), 0, -1):
         groups = {
             node: one_line("/".join(node.layer[:depth]))
             for node in graph.nodes
             if node.layer and (len(node.layer) >= depth or node.layer in holders)
         }
-        folded = _merge(graph, groups, depth)
-        if _fits(folded, max_nodes):
-            folded.note = f"Folded into {count(len(set(groups.values())), 'layer')}: "
-            folded.note += f"{census(list(groups))}."
-            return folded
+        for rest in [[], built] if built else [[]]:  # a backward graph has no layers to fold by
+            folded = _merge(graph, groups | dict.fromkeys(rest, BACKWARD_REST), depth)
+            if _fits(folded, max_nodes):
+                folded.note = f"Folded into {count(len(set(groups.values())), 'layer')}: "
+                folded.note += f"{census(list(groups))}."
+                folded.note += f" Left out: {census(rest)}." if rest else ""
+                return folded
 
     kept = _landmarks(graph, min(max_nodes, max(FOLDED_NODES, max_nodes // 6)) - 1)
-    groups = {node: "…" for node in graph.nodes if node not in kept}
+    hidden = _with_all_between(graph, {node for node in built if node not in kept}) - outputs
+    groups = {
+        node: BACKWARD_REST if node.backward else REST
+        for node in graph.nodes
+        if node in hidden or node not in kept
+    }
     folded = _merge(graph, groups, None)
     folded.note = f"Left out: {census(list(groups))}."
     return folded
@@ -69,6 +79,18 @@ def _landmarks(graph: Graph, budget: int) -> set[Node]:
                 kept.update(new)
                 queue.extend((n, depth + 1) for n in new if n is not function)
     return kept
+
+
+def _with_all_between(graph: Graph, nodes: set[Node]) -> set[Node]:
+    """Add whatever lies on a path from one of `nodes` to another, or their fold forms a loop."""
+    after, before = set(nodes), set(nodes)
+    for node in graph.nodes:
+        if not after.isdisjoint(node.inputs):
+            after.add(node)
+    for node in reversed(graph.nodes):
+        if node in before:
+            before.update(node.inputs)
+    return after & before
 
 
 def _merge(graph: Graph, groups: dict[Node, str], depth: int | None) -> Graph:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import product
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -32,7 +33,12 @@ class Pass:
     def __init__(self, title: str, graph: Graph, frames: list[Frame], width: int) -> None:
         self.title, self.frames = title, frames
         self._calls = call_names(graph)
+        graph = Graph([*graph.nodes, *(n for frame in frames for n in frame.built)], graph.outputs)
+        _check_size(graph)
         looks = [{node: _look(node, frame) for node in graph.nodes} for frame in frames]
+        for i, frame in enumerate(frames):
+            for node, earlier in product(frame.built, looks[:i]):
+                earlier[node].style["style"] = "invis"  # it holds its place in the layout
         for node in graph.nodes:
             _fix_size([look[node] for look in looks])
         direction, _ = best_fit(lambda way: Picture(to_dot(graph, looks[0], way)), width)
@@ -138,6 +144,7 @@ def play(
     names: Names | Sequence[Names] = None,
     titles: Sequence[str] | None = None,
     model: Any = None,
+    forward: Any = None,
     **backward_options: Any,
 ) -> Player:
     """Show what each output's own `backward` does, one function a frame, and then undo it.
@@ -145,32 +152,39 @@ def play(
     names: labels, as in `{"x": x}`, or a list with one such dict for each output.
     titles: one for each output. By default, the step that it comes from.
     model: a layer. Nodes are grouped by its sublayers, and parameters are named by path.
-    Other keywords, such as `retain_grad=True`, go to `backward`.
+    forward: when playing from a gradient, the output of the forward pass, or a list with one for
+        each output. It is drawn too, and all else is marked as backward.
+    Other keywords go to `backward`. With `create_graph=True`, the backward graph is seen to grow.
     """
     variables = variables_in(outputs)
     if len(variables) > MAX_PASSES:
         raise CourseError(f"play shows at most {MAX_PASSES} passes, but got {len(variables)}.")
     labels: Sequence[Any] = names if isinstance(names, list | tuple) else [names] * len(variables)
     titles = [titles] if isinstance(titles, str) else titles or [_title(y) for y in variables]
-    for argument, given in (("names", labels), ("titles", titles)):
+    origins = forward if isinstance(forward, list | tuple) else [forward] * len(variables)
+    for argument, given in (("names", labels), ("titles", titles), ("forward", origins)):
         if len(given) != len(variables):
             wanted = count(len(variables), "output")
             raise CourseError(f"{argument} needs one entry each for {wanted}, not {len(given)}.")
 
     passes = []
-    for output, label, title in zip(variables, labels, titles):
-        graph = capture([output], label)
-        if len(graph.nodes) > MAX_NODES:
-            raise CourseError(
-                f"play shows at most {MAX_NODES} nodes, but this graph has {len(graph.nodes):,}. "
-                "Play a part of it, or use draw."
-            )
+    for output, label, title, origin in zip(variables, labels, titles, origins):
+        graph = capture([output], label, [] if origin is None else variables_in([origin]))
+        _check_size(graph)
         if model is not None:
             assign_layers(graph, model, label)
         _name_everything(graph)
         frames = record(graph, backward_options)
         passes.append(Pass(one_line(title, 80), graph, frames, PAGE_WIDTH // len(variables)))
     return Player(passes)
+
+
+def _check_size(graph: Graph) -> None:
+    if len(graph.nodes) > MAX_NODES:
+        raise CourseError(
+            f"play shows at most {MAX_NODES} nodes, but this graph has {len(graph.nodes):,}. "
+            "Play a part of it, or use draw."
+        )
 
 
 def _title(output: Any) -> str:

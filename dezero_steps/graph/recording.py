@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import CourseError
-from .capture import Graph, Node
+from .capture import Graph, Node, newly_built
 from .words import array_of, describe, listing, one_line, ordinal
 
 MAX_RUNS = 60
@@ -36,6 +36,7 @@ class Frame:
     repeated: bool = False
     early: bool = False
     warning: str = ""
+    built: list[Node] = field(default_factory=list)  # what this frame adds to the backward graph
 
 
 @dataclass
@@ -46,13 +47,15 @@ class _Run:
 
 
 def record(graph: Graph, options: Mapping[str, Any]) -> list[Frame]:
-    """Call `backward(**options)` on the graph's output, and tell the story in frames."""
-    output = graph.outputs[0].source
+    """Call `backward(**options)` on the graph's last output, and tell the story in frames."""
+    output = graph.outputs[-1].source
     variables = [node for node in graph.nodes if node.kind in ("variable", "parameter")]
     runs: list[_Run] = []
+    held: list[dict[Node, Any]] = []  # the gradients themselves, before each run and at the end
 
     def gradients() -> Gradients:
-        return {node: _fingerprint(getattr(node.source, "grad", None)) for node in variables}
+        held.append({node: getattr(node.source, "grad", None) for node in variables})
+        return {node: _fingerprint(grad) for node, grad in held[-1].items()}
 
     def listener(node: Node) -> Callable[..., Any]:
         backward = node.source.backward
@@ -82,7 +85,26 @@ def record(graph: Graph, options: Mapping[str, Any]) -> list[Frame]:
     except Exception as error:
         cause = one_line(f"{type(error).__name__}: {error}".rstrip(":. "), 300)
         raise CourseError(f"There is no pass to play, since backward raised {cause}.") from error
-    return list(_frames(graph, runs, final))
+    frames = list(_frames(graph, runs, final))
+    if options.get("create_graph"):
+        _add_backward_graph(graph, frames, held)
+    return frames
+
+
+def _add_backward_graph(graph: Graph, frames: list[Frame], held: list[dict[Node, Any]]) -> None:
+    """Give each frame the nodes that it recorded, and name each variable's last gradient."""
+    known = {id(node.source): node for node in graph.nodes}
+    last: dict[Node, Any] = {}
+    for frame, gradients in zip(frames, held):
+        boxed = {node: grad for node, grad in gradients.items() if hasattr(grad, "creator")}
+        last |= boxed
+        frame.built = newly_built(list(boxed.values()), known)
+        recorded = [node.name for node in frame.built if node.kind == "function"]
+        if recorded and frame.running:
+            frame.caption += f" This records {listing(recorded)}."
+    for node, grad in last.items():
+        gradient = known[id(grad)]
+        gradient.name = gradient.name or f"{node.name}.grad"
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+from graphlib import TopologicalSorter
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from dezero_steps import draw, step01, step07, step11, step16, step22
+from dezero_steps import draw, step01, step07, step11, step16, step22, step32, step35, step60
 from dezero_steps.errors import CourseError
 from dezero_steps.graph.picture import PAGE_WIDTH
 from dezero_steps.graph.words import one_line
@@ -131,6 +132,77 @@ def test_backward_graph_is_dashed():
     x.cleargrad()
     assert "backward" not in str(draw(y, gx))
     assert str(draw(gx, forward=y)).count("backward") == 3
+
+
+def boxed(picture):
+    """The labels inside the box of the backward graph, and those outside it."""
+    graph = parsed(picture)
+    inside = set(graph.get_subgraph("cluster_backward"))
+    sides = [[n for n in graph if (n in inside) == side] for side in (True, False)]
+    return ["".join(node.attr["label"] for node in side) for side in sides]
+
+
+@pytest.mark.parametrize("step", [step32, step60])
+def test_a_recorded_backward_pass_gets_a_box_of_its_own(step):
+    x = step.Variable(np.array(0.0), "x")
+    y = step.functions.sin(x)
+    y.backward(create_graph=True)
+    gx = x.grad
+    picture = draw(y, gx, names={"y": y})
+    inside, outside = boxed(picture)
+    assert "Cos" in inside and "x.grad" in inside and "Sin" not in inside
+    assert "Sin" in outside and "Cos" not in outside
+    assert "backward graph" in words(picture)
+    assert "create_graph" not in str(picture)
+    assert x.grad is gx
+    x.cleargrad()
+    assert "Cos" in boxed(draw(gx, forward=y))[0]
+
+
+@pytest.mark.parametrize("length", [1, 200])
+def test_a_forgotten_create_graph_is_pointed_out(length):
+    x = step32.Variable(np.array(1.0), "x")
+    y = chain(x, length)
+    y.backward()
+    assert "create_graph=True" in "".join(words(draw(y, x.grad)))
+    assert "create_graph" not in str(draw(y))
+
+
+@pytest.mark.parametrize("order", [5, 6, 8])
+def test_a_folded_backward_graph_has_no_loop_and_spares_the_forward_graph(order):
+    x = step35.Variable(np.array(1.0), "x")
+    gx = y = step35.functions.tanh(x)
+    for _ in range(order):
+        x.cleargrad()
+        gx.backward(create_graph=True)
+        gx = x.grad
+    picture = draw(gx, forward=y)
+    inside, outside = boxed(picture)
+    assert "… backward" in inside and "Tanh" in outside and "…" not in outside
+    graph = parsed(picture)
+    TopologicalSorter({node: graph.predecessors(node) for node in graph}).prepare()
+    total = int(str(picture).split()[2].replace(",", ""))
+    shown = sum(word.startswith("gen ") for word in words(picture))
+    assert f"Left out: {total - shown:,} functions" in str(picture)
+
+
+def test_forward_and_backward_fold_apart():
+    x = step32.Variable(np.array(1.0), "x")
+    y = chain(x, 200)
+    y.backward(create_graph=True)
+    inside, outside = boxed(draw(y, x.grad))
+    assert "… backward" in inside and "…" in outside and "backward" not in outside
+
+
+def test_a_model_keeps_its_layers_when_its_backward_graph_folds():
+    model = step60.models.MLP((3, 3, 3, 1))
+    x = step60.Variable(np.ones((2, 3), np.float32), "x")
+    y = model(x)
+    y.backward(create_graph=True)
+    picture = draw(y, x.grad, model=model, max_nodes=24)
+    assert "Folded into 4 layers" in str(picture)
+    inside, outside = boxed(picture)
+    assert "… backward" in inside and "x.grad" in inside and "l0" in outside
 
 
 def test_direction_keeps_the_picture_on_the_page():

@@ -4,7 +4,18 @@ import numpy as np
 import pygraphviz
 import pytest
 
-from dezero_steps import play, step07, step08, step12, step13, step14, step16, step22
+from dezero_steps import (
+    play,
+    step07,
+    step08,
+    step12,
+    step13,
+    step14,
+    step16,
+    step22,
+    step32,
+    step60,
+)
 from dezero_steps.errors import CourseError
 
 
@@ -89,11 +100,55 @@ def test_a_leaf_alone():
     assert play(V(1, "x")).frames[-1].caption == "Backward ends with x.grad = 1."
 
 
+@pytest.mark.parametrize("step", [step32, step60])
+def test_the_backward_graph_grows_frame_by_frame(step):
+    x = step.Variable(np.array(0.0), "x")
+    y = step.functions.exp(step.functions.sin(x))
+    player = play(y, names={"y": y}, create_graph=True)
+    assert player.frames[1].caption.endswith("This records Exp and Mul.")
+    assert player.frames[2].caption.endswith("This records Cos, Mul and Copy.")
+    pictures = player.passes[0].pictures
+    assert [">Cos<" in picture.svg for picture in pictures] == [False, False, True, True]
+    assert ">y.grad<" in pictures[0].svg and ">x.grad<" in pictures[-1].svg
+    assert x.grad is None and y.grad is None
+    assert "backward graph" not in play(y).passes[0].pictures[-1].svg
+
+
+@pytest.mark.parametrize("step", [step32, step60])
+def test_a_second_pass_runs_over_the_backward_graph(step):
+    x = step.Variable(np.array(2.0), "x")
+    y = x**3
+    y.backward(create_graph=True)
+    gx = x.grad
+    assert play(gx, forward=y).frames[-1].caption == "Backward ends with x.grad = 24."
+    assert x.grad is gx and gx.data == 12 and gx.grad is None
+    x.cleargrad()
+    player = play(gx, forward=y)
+    assert player.frames[-1].caption == "Backward ends with x.grad = 12."
+    assert all(frame.running.backward and not frame.warning for frame in player.frames[1:-1])
+    start = player.passes[0].pictures[0].svg
+    assert "backward graph" in start and "Pow 3" in start
+
+
+def test_refusals_about_backward_graphs():
+    y = step32.Variable(np.array(1.0))
+    with pytest.raises(CourseError, match="forward needs one entry"):
+        play(y, forward=[y, y])
+    for _ in range(20):
+        y = step32.functions.sin(y)
+    with pytest.raises(CourseError, match="at most 80 nodes"):
+        play(y, create_graph=True)
+
+
 def test_the_layout_holds_still(diamond):
-    x = V(2, "x")
-    for y in [diamond(step14)[0], (2 - x) / (x * x) + x**3]:
+    x, u = V(2, "x"), step32.Variable(np.array(2.0))
+    for player in [
+        play(diamond(step14)[0]),
+        play((2 - x) / (x * x) + x**3),
+        play((2 - u) * u**3, create_graph=True),
+    ]:
         layouts = set()
-        for picture in play(y).passes[0].pictures:
+        for picture in player.passes[0].pictures:
             graph = pygraphviz.AGraph(string=picture.dot)
             graph.layout("dot")
             layouts.add((picture.width, picture.height, *(node.attr["pos"] for node in graph)))
