@@ -91,7 +91,7 @@ class Variable:
         self.move(cuda.as_cupy)
 
     def move(self, convert: Callable[[Array], Array]) -> None:
-        """Replace the data and the gradient with what `convert` makes of them."""
+        """Replace the data and the gradient with converted ones. The gradient loses its graph."""
         if self.data is not None:
             self.data = convert(self.data)
         if self.grad is not None:

@@ -11,6 +11,8 @@ from .core import Array, Parameter
 from .utils.files import FilePath, atomic_file
 
 MAX_BYTES = 16 * 2**30  # unpacked; some thirty times VGG16
+# What reading a broken archive may raise, depending on which bytes are broken.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, OSError, RuntimeError, ValueError)
 
 
 def _names_of(params: Mapping[str, Parameter]) -> dict[Parameter, list[str]]:
@@ -26,9 +28,10 @@ def save(params: Mapping[str, Parameter], path: FilePath) -> None:
     unique = {names[0]: param for param, names in _names_of(params).items()}
     if unsized := [name for name, param in unique.items() if param.data is None]:
         raise ValueError(f"{', '.join(unsized)}: no size yet. Call the model once before saving")
-    arrays: dict = {name: cuda.as_numpy(param) for name, param in unique.items()}
-    with atomic_file(path) as file:
-        np.savez(file, **arrays)
+    with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, param in unique.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, cuda.as_numpy(param), allow_pickle=False)
 
 
 def read(path: FilePath) -> dict[str, Array]:
@@ -39,7 +42,7 @@ def read(path: FilePath) -> dict[str, Array]:
                 if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
                     raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES} bytes")
                 return {name: np.asarray(archive[name]) for name in archive.files}
-        except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, ValueError) as error:
+        except DAMAGE as error:
             raise ValueError(f"{path} is damaged, or is no weights file: {error}") from error
 
 
@@ -64,5 +67,7 @@ def assign(params: Mapping[str, Parameter], arrays: Mapping[str, Array], source:
     for param, array in found.items():
         if param.data is None:
             param.data = xp.array(array, order="C")
-        else:  # in place, so that the parameter keeps its dtype and its device
-            param.data[...] = cuda.get_array_module(param).asarray(array)
+        elif cuda.is_on_gpu(param) or param.data.flags.writeable:
+            param.data[...] = cuda.get_array_module(param).asarray(array)  # same dtype, same device
+        else:  # a NumPy scalar, or a read-only view
+            param.data = array.astype(param.dtype)

@@ -52,10 +52,14 @@ class DataLoader:
 
     def __iter__(self) -> Iterator[Batch]:
         for indices in self.plan_epoch():
-            x, t = fetch(self.dataset, indices)
-            if self.gpu:
-                x, t = cuda.as_cupy(x), None if t is None else cuda.as_cupy(t)
-            yield x, t
+            yield self.load(indices)
+
+    def load(self, indices: Array) -> Batch:
+        """Fetch one batch, and put it on the right device."""
+        x, t = fetch(self.dataset, indices)
+        if self.gpu:
+            return cuda.as_cupy(x), None if t is None else cuda.as_cupy(t)
+        return x, t
 
     def __next__(self) -> Batch:
         """Take one batch without a loop. After the last, stop once, and then begin again."""

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable, as_input
-from ..utils.arrays import logsumexp
+from ..utils.arrays import as_float
 from .activations import sigmoid
 from .copies import astype
 from .elementary import log
 from .losses import batch_size
-from .probabilities import softmax, softmax_simple
+from .probabilities import LogSoftmax, softmax, softmax_simple
 from .reductions import mean, sum
 from .shapes import reshape
 
@@ -43,7 +43,7 @@ def softmax_cross_entropy_simple(x: Operand, t: Any) -> Variable:
 class SoftmaxCrossEntropy(Function):
     def forward(self, x: Array, t: Array) -> Array:
         t = check_labels(x, t)
-        log_p = (x - logsumexp(x))[np.arange(len(x)), t]
+        log_p = LogSoftmax().forward(x)[np.arange(len(x)), t]
         return -log_p.mean()
 
     def backward(self, gy: Variable) -> tuple[Variable, None]:
@@ -70,7 +70,7 @@ def _targets_like(x: Variable, t: Any) -> Variable:
 class SigmoidCrossEntropy(Function):
     def forward(self, x: Array, t: Array) -> Array:
         # This is log(1 + exp(x)) - x t, arranged so that exp never sees a positive number.
-        losses = np.maximum(x, 0) - x * t + np.log1p(np.exp(-np.abs(x)))
+        losses = np.maximum(x, 0) - x * t + np.log1p(np.exp(-np.abs(as_float(x))))
         return losses.sum() / batch_size(x)
 
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:

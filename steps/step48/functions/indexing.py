@@ -33,7 +33,7 @@ class GetItemGrad(Function):
         self.shape = shape
 
     def forward(self, gy: Array) -> Array:
-        gx = np.zeros_like(gy, shape=self.shape, order="C")
+        gx = np.zeros(self.shape, gy.dtype)
         if any(hasattr(part, "shape") for part in self.slices):
             np.add.at(gx, self.slices, gy)  # an array of indices may pick one element twice
         else:

@@ -34,8 +34,10 @@ def min(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
 
 class Clip(Function):
     def __init__(self, x_min: float | None, x_max: float | None) -> None:
-        self.x_min = x_min
-        self.x_max = x_max
+        # NumPy's own scalars would drag a float32 array up to float64. Python's numbers don't.
+        self.x_min, self.x_max = (
+            b.item() if isinstance(b, np.generic) else b for b in (x_min, x_max)
+        )
 
     def forward(self, x: Array) -> Array:
         return np.clip(x, self.x_min, self.x_max)

@@ -22,9 +22,13 @@ class Sequential(Model):
     """Applies layers, or plain functions, in order. They are named l0, l1, and so on."""
 
     def __init__(self, *layers: Callable[..., Variable]) -> None:
-        self.layers = list(layers)
+        self.depth = len(layers)
         for i, layer in enumerate(layers):
             setattr(self, f"l{i}", layer)
+
+    @property
+    def layers(self) -> list[Callable[..., Variable]]:
+        return [getattr(self, f"l{i}") for i in range(self.depth)]
 
     def forward(self, x: Any) -> Variable:
         for layer in self.layers:

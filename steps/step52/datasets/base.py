@@ -33,7 +33,7 @@ class Dataset:
         return len(self.data)
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
-        if not np.isscalar(index):
+        if not isinstance(index, (int, np.integer)):
             raise TypeError(f"a data set takes one whole number as its index, not {index!r}")
         x = self.transform(self.data[index])
         return x, None if self.label is None else self.target_transform(self.label[index])

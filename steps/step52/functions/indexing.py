@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import cuda
 from ..core import Array, Function, Operand, Variable, as_tuple
 
 
@@ -21,6 +22,8 @@ class GetItem(Function):
         self.slices = tuple(plain_index(part) for part in as_tuple(slices))
 
     def forward(self, x: Array) -> Array:
+        if on_gpu := [part for part in self.slices if cuda.is_on_gpu(part)]:
+            cuda.check_same_device("indexing", [x, *on_gpu])
         return x[self.slices]
 
     def backward(self, gy: Variable) -> Variable:
@@ -33,9 +36,10 @@ class GetItemGrad(Function):
         self.shape = shape
 
     def forward(self, gy: Array) -> Array:
-        gx = np.zeros_like(gy, shape=self.shape, order="C")
+        xp = cuda.get_array_module(gy)
+        gx = xp.zeros(self.shape, gy.dtype)
         if any(hasattr(part, "shape") for part in self.slices):
-            np.add.at(gx, self.slices, gy)  # an array of indices may pick one element twice
+            xp.add.at(gx, self.slices, gy)  # an array of indices may pick one element twice
         else:
             gx[self.slices] = gy
         return gx

@@ -3,5 +3,5 @@
 from .arrays import logsumexp, sum_to
 from .checks import array_allclose, array_equal, gradient_check, numerical_diff, numerical_grad
 from .dot import get_dot_graph, plot_dot_graph
-from .download import get_file, locate
+from .download import cache_folder, get_file, locate
 from .files import atomic_file

@@ -20,6 +20,8 @@ class BatchNorm(Layer):
         self.avg_var = Parameter(None, name="avg_var")
 
     def forward(self, x: Variable | Array) -> Variable:
+        if x.ndim < 2:
+            raise ValueError(f"x must have shape (batch, channels, ...), not {x.shape}")
         for param, start in [
             (self.gamma, 1),
             (self.beta, 0),

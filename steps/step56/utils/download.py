@@ -6,17 +6,20 @@ from pathlib import Path
 from .files import FilePath
 
 
+def cache_folder() -> Path:
+    """Where files are kept: the folder that DEZERO_CACHE names, or else ~/.cache/dezero."""
+    return Path(os.environ.get("DEZERO_CACHE") or "~/.cache/dezero").expanduser()
+
+
 def get_file(url: str, file_name: str | None = None, checksum: str | None = None) -> str:
     """Download a file unless it is in the cache already, and return its path.
 
     `checksum` looks like "md5:..." or "sha256:...". Only a whole file that matches it is kept.
-    The cache is the folder that DEZERO_CACHE names, or else the system's usual place.
     """
     import pooch
 
-    cache = os.environ.get("DEZERO_CACHE") or pooch.os_cache("dezero")
     try:
-        return pooch.retrieve(url, checksum, fname=file_name, path=cache, progressbar=True)
+        return pooch.retrieve(url, checksum, file_name, cache_folder(), progressbar=True)
     except (OSError, ValueError) as error:
         raise OSError(f"could not download {url}: {error}") from error
 

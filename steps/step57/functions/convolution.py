@@ -7,9 +7,12 @@ from .patches import Col2im, Im2col, im2col
 from .shapes import flatten, reshape
 
 
-def _check_channels(x: Variable, W: Variable, axis: int) -> None:
+def _check_channels(x: Variable, W: Variable, b: Operand | None, axis: int) -> None:
+    """`axis` is where W has its input channels. The other of its first two has the outputs."""
     if x.ndim != 4 or W.ndim != 4 or x.shape[1] != W.shape[axis]:
         raise ValueError(f"images of shape {x.shape} do not fit filters of shape {W.shape}")
+    if b is not None and as_input(b).size != W.shape[1 - axis]:
+        raise ValueError(f"b of shape {as_input(b).shape} does not fit filters of shape {W.shape}")
 
 
 def conv2d_simple(
@@ -17,7 +20,7 @@ def conv2d_simple(
 ) -> Variable:
     """The same as `conv2d`, through the matrix that `im2col` gives. That costs one more copy."""
     x, W = as_input(x), as_input(W)
-    _check_channels(x, W, axis=1)
+    _check_channels(x, W, b, axis=1)
     OH, OW = Window(W.shape[2:], stride, pad).out_size(x.shape)
     y = linear(im2col(x, W.shape[2:], stride, pad), flatten(W).T, b)
     return y.reshape(-1, OH, OW, len(W)).transpose(0, 3, 1, 2)
@@ -28,7 +31,7 @@ def conv2d(
 ) -> Variable:
     """Slide filters W, shaped (out, in, KH, KW), over images x, shaped (N, in, H, W)."""
     x, W = as_input(x), as_input(W)
-    _check_channels(x, W, axis=1)
+    _check_channels(x, W, b, axis=1)
     patches = Im2col(Window(W.shape[2:], stride, pad))(x)
     _, OH, OW, KH, KW, C = patches.shape
     # We reorder the filters to suit the patches, since they are far the smaller of the two.
@@ -51,7 +54,7 @@ def deconv2d(
     With a stride, several sizes of image fit x. `outsize` picks one, and the default is the least.
     """
     x, W = as_input(x), as_input(W)
-    _check_channels(x, W, axis=0)
+    _check_channels(x, W, b, axis=0)
     window = Window(W.shape[2:], stride, pad)
     if outsize is None:
         outsize = tuple(

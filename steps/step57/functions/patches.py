@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable
+from ..core import Array, Function, Operand, Variable, as_input
 from ..utils.windows import Size, Window
-from .shapes import reshape
 
 
 class Im2col(Function):
@@ -61,10 +60,13 @@ def col2im(
     to_matrix: bool = True,
 ) -> Variable:
     """Add patches, laid out as `im2col` gives them, into images of `input_shape`."""
-    window = Window(kernel_size, stride, pad)
-    (N, C), places = input_shape[:2], window.out_size(input_shape)
+    x, window = as_input(x), Window(kernel_size, stride, pad)
+    (OH, OW), (KH, KW), (N, C) = window.out_size(input_shape), window.kernel, input_shape[:2]
+    shape = (N * OH * OW, C * KH * KW) if to_matrix else (N, C, KH, KW, OH, OW)
+    if x.shape != shape:
+        raise ValueError(f"patches of images {input_shape} have shape {shape}, not {x.shape}")
     if to_matrix:
-        patches = reshape(x, (N, *places, C, *window.kernel)).transpose(0, 1, 2, 4, 5, 3)
+        patches = x.reshape(N, OH, OW, C, KH, KW).transpose(0, 1, 2, 4, 5, 3)
     else:
-        patches = reshape(x, (N, C, *window.kernel, *places)).transpose(0, 4, 5, 2, 3, 1)
+        patches = x.transpose(0, 4, 5, 2, 3, 1)
     return Col2im(window, input_shape)(patches)

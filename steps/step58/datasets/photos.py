@@ -1,6 +1,6 @@
 """Colour photos: the CIFAR data sets, from Alex Krizhevsky, and the names of ImageNet's classes."""
 
-import json
+import gzip
 import tarfile
 import zlib
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 from ..transforms.arrays import Compose, Normalize, ToFloat, Transform
 from ..utils.download import locate
 from ..utils.files import FilePath
-from ..utils.hub import hub_file
+from ..utils.hub import read_settings
 from .base import Dataset
 from .mnist import MAX_BYTES
 
@@ -27,7 +27,8 @@ def _read_members(path: Path, names: list[str]) -> bytes:
                     raise ValueError(f"{path} unpacks to more than the limit of {MAX_BYTES} bytes")
                 if member.isfile() and Path(member.name).name in names:
                     found[Path(member.name).name] = archive.extractfile(member).read()
-    except (tarfile.TarError, zlib.error, EOFError) as error:
+            archive.fileobj.read(2**20)  # on through the padding, to where gzip checks its checksum
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise ValueError(f"{path} is damaged, or is no .tar.gz archive: {error}") from error
     if missing := [name for name in names if name not in found]:
         raise ValueError(f"{path} lacks {', '.join(missing)}")
@@ -80,5 +81,5 @@ class ImageNet:
     @staticmethod
     def labels(source: FilePath = "microsoft/resnet-50") -> dict[int, str]:
         """The name of each class, from the settings of a published model."""
-        settings = json.loads(hub_file(source, "config.json").read_bytes())
-        return {int(number): name for number, name in settings["id2label"].items()}
+        (names,) = read_settings(source, "id2label")
+        return {int(number): name for number, name in names.items()}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core import Array, Axes, Function, Operand, Variable
-from ..utils.arrays import logsumexp
+from ..utils.arrays import logsumexp, shift_to_zero
 from .elementary import exp
 
 
@@ -18,7 +18,7 @@ class Softmax(Function):
         self.axis = axis
 
     def forward(self, x: Array) -> Array:
-        y = np.exp(x - x.max(axis=self.axis, keepdims=True))  # the shift cancels in the division
+        y = np.exp(shift_to_zero(x, self.axis))
         return y / y.sum(axis=self.axis, keepdims=True)
 
     def backward(self, gy: Variable) -> Variable:
@@ -36,6 +36,7 @@ class LogSoftmax(Function):
         self.axis = axis
 
     def forward(self, x: Array) -> Array:
+        x = shift_to_zero(x, self.axis)  # first, so that large scores lose no digits below
         return x - logsumexp(x, self.axis)
 
     def backward(self, gy: Variable) -> Variable:

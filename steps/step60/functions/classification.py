@@ -6,12 +6,12 @@ import numpy as np
 
 from .. import cuda
 from ..core import Array, Function, Operand, Variable, as_input
-from ..utils.arrays import logsumexp
+from ..utils.arrays import as_float
 from .activations import sigmoid
 from .copies import astype
 from .elementary import log
 from .losses import batch_size
-from .probabilities import softmax, softmax_simple
+from .probabilities import LogSoftmax, softmax, softmax_simple
 from .reductions import mean, sum
 from .shapes import reshape
 
@@ -23,6 +23,7 @@ def as_targets(t: Any) -> Variable:
 
 def check_labels(x: Array, t: Array) -> Array:
     """Return the labels as a vector, having checked that each names a column of its row of x."""
+    cuda.check_same_device("the comparison of scores with labels", [x, t])
     if x.ndim != 2 or t.size != len(x):
         raise ValueError(f"scores of shape {x.shape} need one label a row, not shape {t.shape}")
     if t.dtype.kind not in "iu":
@@ -44,8 +45,9 @@ def softmax_cross_entropy_simple(x: Operand, t: Any) -> Variable:
 class SoftmaxCrossEntropy(Function):
     def forward(self, x: Array, t: Array) -> Array:
         t = check_labels(x, t)
-        log_p = (x - logsumexp(x))[cuda.get_array_module(x).arange(len(x)), t]
-        log_p[...] = np.where((t < 0) | (t >= x.shape[1]), np.nan, log_p)  # a stray label on a GPU
+        log_p = LogSoftmax().forward(x)[cuda.get_array_module(x).arange(len(x)), t]
+        if cuda.is_on_gpu(t):  # a stray label has got past the check there, so we spoil the loss
+            log_p = np.where((t < 0) | (t >= x.shape[1]), np.nan, log_p).astype(log_p.dtype)
         return -log_p.mean()
 
     def backward(self, gy: Variable) -> tuple[Variable, None]:
@@ -72,7 +74,7 @@ def _targets_like(x: Variable, t: Any) -> Variable:
 class SigmoidCrossEntropy(Function):
     def forward(self, x: Array, t: Array) -> Array:
         # This is log(1 + exp(x)) - x t, arranged so that exp never sees a positive number.
-        losses = np.maximum(x, 0) - x * t + np.log1p(np.exp(-np.abs(x)))
+        losses = np.maximum(x, 0) - x * t + np.log1p(np.exp(-np.abs(as_float(x))))
         return losses.sum() / batch_size(x)
 
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from .. import cuda
 from ..core import Array, Function, Operand, Variable, as_input
 from ..utils.windows import Size, Window
 from .patches import Im2col
@@ -12,20 +13,22 @@ from .reductions import mean
 
 def pooling_simple(x: Operand, kernel_size: Size, stride: Size = 1, pad: Size = 0) -> Variable:
     """Max pooling, composed of patches and `max`. Unlike in `pooling`, ties share the gradient."""
-    window = Window(kernel_size, stride, pad)
+    x, window = as_input(x), Window(kernel_size, stride, pad)
     patches = Im2col(window)(x)
-    is_pixel = Im2col(window)(np.ones_like(as_input(x).data[:1, :1])).data == 1
+    is_pixel = Im2col(window).forward(cuda.get_array_module(x).ones((1, 1, *x.shape[2:]), bool))
     penalty = np.where(is_pixel, 0, -np.inf).astype(np.result_type(patches.dtype, 1.0))
     return (patches + penalty).max(axis=(3, 4)).transpose(0, 3, 1, 2)
 
 
 class Pooling(Function):
     def __init__(self, window: Window) -> None:
+        if any(pad >= size for pad, size in zip(window.pad, window.kernel)):
+            raise ValueError(f"pad {window.pad} leaves some patches of {window.kernel} no pixel")
         self.window = window
 
     def candidates(self, x: Array) -> list[Array]:
         """One array for each cell of the window. The padding is so low that it never wins."""
-        lowest = -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min
+        lowest = -np.inf if x.dtype.kind == "f" else x.min()
         return [pixels for _, _, pixels in self.window.views(self.window.padded(x, lowest))]
 
     def forward(self, x: Array) -> Array:

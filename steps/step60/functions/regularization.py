@@ -32,6 +32,8 @@ class TrackStatistics(Function):
         self.mean, self.var, self.axes, self.decay = mean, var, axes, decay
 
     def forward(self, x: Array) -> Array:
+        if x.size == 0:
+            raise ValueError("batch_norm cannot train on an empty batch")
         # A sample's variance runs low, and ddof=1 corrects that. It takes two values or more.
         variance = x.var(axis=self.axes, ddof=1 if x.size > x.shape[1] else 0)
         self.mean[...] += (1 - self.decay) * (x.mean(axis=self.axes) - self.mean)
@@ -57,6 +59,7 @@ def batch_norm(
     Test mode uses those arrays.
     """
     x, mean, var = as_input(x), as_input(mean).data, as_input(var).data
+    cuda.check_same_device("batch_norm", [x, as_input(gamma), as_input(beta), mean, var])
     if x.shape[1:2] != mean.shape:
         raise ValueError(f"x has shape {x.shape}, but batch_norm expects {len(mean)} on axis 1")
     axes = (0, *range(2, x.ndim))  # all but the channels

@@ -52,7 +52,10 @@ class Normalize:
         dtype = np.result_type(x.dtype, np.float32)
         column = (-1, *[1] * (x.ndim - 2))  # lines up with the channels
         mean, std = (np.asarray(value, dtype).reshape(column) for value in (self.mean, self.std))
-        return (x - mean) / std
+        y = (x - mean) / std
+        if y.shape != x.shape:
+            raise ValueError(f"{max(mean.size, std.size)} means or stds cannot serve 1 channel")
+        return y
 
 
 class Flatten:

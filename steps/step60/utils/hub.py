@@ -1,6 +1,8 @@
 """Files that others have published on the Hugging Face Hub."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from ..core import Array
 from .files import FilePath
@@ -15,6 +17,16 @@ def hub_file(source: FilePath, name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download(str(source), name))
+
+
+def read_settings(source: FilePath, *keys: str) -> list[Any]:
+    """Look these keys up in a model's settings."""
+    path = hub_file(source, "config.json")
+    try:
+        settings = json.loads(path.read_bytes())
+        return [settings[key] for key in keys]
+    except (ValueError, TypeError, KeyError) as error:
+        raise ValueError(f"{path} is damaged, or lacks a setting: {error}") from error
 
 
 def read_tensors(source: FilePath) -> dict[str, Array]:

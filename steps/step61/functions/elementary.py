@@ -1,0 +1,89 @@
+"""Mathematical functions of one variable, applied to each element."""
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable
+
+
+class Square(Function):
+    def forward(self, x: Array) -> Array:
+        return x**2
+
+    def backward(self, gy: Variable) -> Variable:
+        x = self.inputs[0]
+        return gy * 2 * x
+
+
+def square(x: Operand) -> Variable:
+    """Return x²."""
+    return Square()(x)
+
+
+class Exp(Function):
+    def forward(self, x: Array) -> Array:
+        return np.exp(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        x = self.inputs[0]
+        return gy * exp(x)
+
+
+def exp(x: Operand) -> Variable:
+    """Return e to the power x."""
+    return Exp()(x)
+
+
+class Sin(Function):
+    def forward(self, x: Array) -> Array:
+        return np.sin(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        x = self.inputs[0]
+        return gy * cos(x)
+
+
+def sin(x: Operand) -> Variable:
+    """Return the sine of x, which is in radians."""
+    return Sin()(x)
+
+
+class Cos(Function):
+    def forward(self, x: Array) -> Array:
+        return np.cos(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        x = self.inputs[0]
+        return gy * -sin(x)
+
+
+def cos(x: Operand) -> Variable:
+    """Return the cosine of x, which is in radians."""
+    return Cos()(x)
+
+
+class Log(Function):
+    def forward(self, x: Array) -> Array:
+        return np.log(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        x = self.inputs[0]
+        return gy / x
+
+
+def log(x: Operand) -> Variable:
+    """Return the natural logarithm of x."""
+    return Log()(x)
+
+
+class Tanh(Function):
+    def forward(self, x: Array) -> Array:
+        return np.tanh(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        y = self.outputs[0]()
+        return gy * (1 - y * y)
+
+
+def tanh(x: Operand) -> Variable:
+    """Return the hyperbolic tangent of x, which rises from -1 to 1."""
+    return Tanh()(x)

@@ -1,0 +1,90 @@
+"""Matrix products."""
+
+import math
+from collections.abc import Sequence
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from ..core import Array, Function, Operand, Variable, as_input
+from .reductions import sum_to
+from .shapes import expand_dims, reshape, transpose
+
+
+def transpose_matrices(x: Variable) -> Variable:
+    """Swap the last two axes, and so transpose each matrix of a batch."""
+    return transpose(x, (*range(x.ndim - 2), -1, -2))
+
+
+class MatMul(Function):
+    def forward(self, x: Array, W: Array) -> Array:
+        return x @ W
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        x, W = self.inputs[:2]
+        if x.ndim == W.ndim == 2:
+            gx = gy @ W.T if x.needs_grad else None
+            gW = x.T @ gy if W.needs_grad else None
+            return gx, gW
+
+        # The same rule serves vectors, once W is made a column and x a row...
+        a, b = x, W
+        if W.ndim == 1:
+            b, gy = expand_dims(W, -1), expand_dims(gy, -1)
+        if x.ndim == 1:
+            a, gy = expand_dims(x, 0), expand_dims(gy, -2)
+        # ...and batches, once we sum over the copies that broadcasting made.
+        gx = gW = None
+        if x.needs_grad:
+            gx = reshape(sum_to(gy @ transpose_matrices(b), a.shape), x.shape)
+        if W.needs_grad:
+            gW = reshape(sum_to(transpose_matrices(a) @ gy, b.shape), W.shape)
+        return gx, gW
+
+
+def matmul(x: Operand, W: Operand) -> Variable:
+    """Return x @ W, by NumPy's rules for matrices, vectors and batches of matrices."""
+    return MatMul()(x, W)
+
+
+def linear_simple(x: Operand, W: Operand, b: Operand | None = None) -> Variable:
+    """Return x @ W + b, in two nodes. The graph keeps the product between them alive."""
+    return matmul(x, W) if b is None else matmul(x, W) + b
+
+
+class Linear(MatMul):
+    def forward(self, x: Array, W: Array, b: Array | None = None) -> Array:
+        return x @ W if b is None else x @ W + b
+
+    def backward(self, gy: Variable) -> tuple[Variable, ...]:
+        gbs = [sum_to(gy, b.shape) if b.needs_grad else None for b in self.inputs[2:]]
+        return *super().backward(gy), *gbs
+
+
+def linear(x: Operand, W: Operand, b: Operand | None = None) -> Variable:
+    """Return x @ W + b, in one node. The bias b is optional."""
+    return Linear()(x, W) if b is None else Linear()(x, W, b)
+
+
+def tensordot(a: Operand, b: Operand, axes: int | Sequence = 2) -> Variable:
+    """Multiply, and sum over pairs of axes, as `np.tensordot` does.
+
+    `axes` is a count (so many from a's end and from b's start), or a's axes and then b's.
+    """
+    a, b = as_input(a), as_input(b)
+    if isinstance(axes, int):
+        axes = range(-axes, 0), range(axes)
+    paired_a, paired_b = (
+        normalize_axis_tuple(axes[0], a.ndim),
+        normalize_axis_tuple(axes[1], b.ndim),
+    )
+    sizes = [a.shape[i] for i in paired_a]
+    if sizes != [b.shape[i] for i in paired_b]:
+        raise ValueError(f"tensordot cannot pair axes {axes} of shapes {a.shape} and {b.shape}")
+
+    # Move the paired axes to where the two arrays meet, and what remains is a matrix product.
+    free_a = [i for i in range(a.ndim) if i not in paired_a]
+    free_b = [i for i in range(b.ndim) if i not in paired_b]
+    rows, columns = [a.shape[i] for i in free_a], [b.shape[i] for i in free_b]
+    a = a.transpose([*free_a, *paired_a]).reshape(math.prod(rows), math.prod(sizes))
+    b = b.transpose([*paired_b, *free_b]).reshape(math.prod(sizes), math.prod(columns))
+    return reshape(a @ b, (*rows, *columns))

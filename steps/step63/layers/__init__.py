@@ -1,0 +1,7 @@
+"""Layers: functions that own their parameters. `from dezero import layers as L`."""
+
+from .base import Layer, random_weights
+from .convolution import Conv2d, Deconv2d
+from .dense import EmbedID, Linear
+from .normalization import BatchNorm
+from .recurrent import LSTM, RNN

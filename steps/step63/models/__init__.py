@@ -1,0 +1,6 @@
+"""Models: layers that make up a whole network."""
+
+from .base import MLP, Model, Sequential
+from .pretrained import ImageNetModel
+from .resnet import ResNet, ResNet18, ResNet50, ResNet101, ResNet152
+from .vgg import VGG16

@@ -1,0 +1,92 @@
+"""Functions that act one way in training, and another in test mode."""
+
+import numpy as np
+
+from .. import cuda
+from ..config import Config
+from ..core import Array, Function, Operand, Variable, as_input
+from . import reductions
+from .masks import NoGradient
+from .shapes import reshape
+
+
+class DropoutMask(NoGradient):
+    """Drawing the mask is a node of the graph, so that every run of the graph draws a new one."""
+
+    repeatable = False
+
+    def __init__(self, ratio: float) -> None:
+        self.ratio = ratio
+
+    def forward(self, x: Array) -> Array:
+        return _draw_mask(x, self.ratio)
+
+
+def _draw_mask(x: Array, ratio: float) -> Array:
+    kept = cuda.get_array_module(x).random.random(x.shape) >= ratio
+    scale = 1 / (1 - ratio) if ratio < 1 else 0  # so that the expected value stays as it was
+    return (kept * scale).astype(np.result_type(x.dtype, 1.0))
+
+
+def dropout(x: Operand, dropout_ratio: float = 0.5) -> Variable:
+    """In training, zero a random share of the elements and scale up the rest."""
+    if not 0 <= dropout_ratio <= 1:
+        raise ValueError(f"dropout_ratio must be between 0 and 1, but is {dropout_ratio}")
+    x = as_input(x)
+    if not Config.train:
+        return x
+    return x * DropoutMask(dropout_ratio)(x)
+
+
+class TrackStatistics(Function):
+    """Lets x through as it is, and moves two running averages toward its mean and variance."""
+
+    repeatable = False
+
+    def __init__(self, mean: Array, var: Array, axes: tuple[int, ...], decay: float) -> None:
+        self.mean, self.var, self.axes, self.decay = mean, var, axes, decay
+
+    def forward(self, x: Array) -> Array:
+        if x.size == 0:
+            raise ValueError("batch_norm cannot train on an empty batch")
+        # A sample's variance runs low, and ddof=1 corrects that. It takes two values or more.
+        variance = x.var(axis=self.axes, ddof=1 if x.size > x.shape[1] else 0)
+        self.mean[...] += (1 - self.decay) * (x.mean(axis=self.axes) - self.mean)
+        self.var[...] += (1 - self.decay) * (variance - self.var)
+        return x
+
+    def backward(self, gy: Variable) -> Variable:
+        return gy
+
+
+def batch_norm(
+    x: Operand,
+    gamma: Operand,
+    beta: Operand,
+    mean: Array,
+    var: Array,
+    decay: float = 0.9,
+    eps: float = 2e-5,
+) -> Variable:
+    """Standardise each channel (axis 1), then scale it by gamma and shift it by beta.
+
+    Training uses the batch's own statistics, and updates the arrays `mean` and `var` in place.
+    Test mode uses those arrays.
+    """
+    x, mean, var = as_input(x), as_input(mean).data, as_input(var).data
+    cuda.check_same_device("batch_norm", [x, as_input(gamma), as_input(beta), mean, var])
+    if x.shape[1:2] != mean.shape:
+        raise ValueError(f"x has shape {x.shape}, but batch_norm expects {len(mean)} on axis 1")
+    axes = (0, *range(2, x.ndim))  # all but the channels
+    column = (-1, *[1] * (x.ndim - 2))  # a vector of this shape lines up with the channels
+
+    if Config.train:
+        x = TrackStatistics(mean, var, axes, decay)(x)
+        centred = x - reductions.mean(x, axes, keepdims=True)
+        variance = reductions.mean(centred * centred, axes, keepdims=True)
+    else:
+        centred, variance = x - reshape(mean, column), reshape(var, column)
+    return centred * (reshape(gamma, column) / (variance + eps) ** 0.5) + reshape(beta, column)
+
+
+batch_nrom = batch_norm  # the spelling that programs from the book use

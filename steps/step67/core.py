@@ -1,0 +1,356 @@
+"""Variables, functions, and the backward pass over the graph that they form."""
+
+from __future__ import annotations
+
+import copy
+import heapq
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import cuda
+from .config import Config as Config
+from .config import no_grad as no_grad
+from .config import test_mode as test_mode
+from .config import using_config as using_config
+
+Array = np.ndarray
+Axes = int | tuple[int, ...] | None  # one axis, several, or all of them
+
+
+class Variable:
+    """A box for an array, its gradient, and the function that created it."""
+
+    needs_grad = True
+    intercept: Any = None  # a subclass may define this method, to take over calls on its objects
+    __array_ufunc__ = None  # makes NumPy step aside in `array * variable`, so that __rmul__ runs
+
+    def __init__(self, data: Array | None, name: str | None = None) -> None:
+        if not isinstance(data, np.ndarray) and data is not None and not cuda.is_on_gpu(data):
+            raise TypeError(f"a Variable holds an array, not {type(data).__name__}: use np.array")
+        self.data = data
+        self.name = name
+        self.grad: Variable | None = None
+        self.creator: Function | None = None
+        self.generation = 0
+
+    def set_creator(self, f: Function) -> None:
+        """Record that this variable came out of `f`."""
+        self.creator = f
+        self.generation = f.generation + 1
+
+    def unchain(self) -> None:
+        """Forget the creator, so that a backward pass stops here."""
+        self.creator = None
+
+    def unchain_backward(self) -> None:
+        """Unchain this variable, and every one that it was computed from."""
+        variables = [self]
+        while variables:
+            x = variables.pop()
+            if x.creator is not None:
+                variables.extend(x.creator.inputs)
+                x.unchain()
+
+    def cleargrad(self) -> None:
+        """Forget the gradient, so that the next backward pass does not add to it."""
+        self.grad = None
+
+    def backward(self, retain_grad: bool = False, create_graph: bool = False) -> None:
+        """Find the gradient of this variable with respect to all that it was computed from.
+
+        Only variables without a creator keep their gradient, unless `retain_grad` is true.
+        With `create_graph` the pass is itself recorded, so its results can be differentiated.
+        """
+        if self.grad is None:
+            float_type = np.result_type(self.data.dtype, 1.0)  # even an integer's slope is a float
+            self.grad = Constant(np.ones_like(self.data, dtype=float_type))
+
+        funcs: list[tuple[int, int, Function]] = []
+        seen: set[Function] = set()
+
+        def schedule(f: Function | None) -> None:
+            if f is not None and f not in seen:
+                seen.add(f)
+                # A heap pops its smallest entry: the latest generation, then the first to arrive.
+                heapq.heappush(funcs, (-f.generation, len(seen), f))
+                f.clear_output_grads(keep=self)  # whatever they hold is from an earlier pass
+
+        schedule(self.creator)
+        with using_config("enable_backprop", create_graph):
+            while funcs:
+                _, _, f = heapq.heappop(funcs)
+                gys = f.output_grads()
+                gxs = as_tuple(f.backward(*gys))
+                for x, gx in f.pair_with_inputs(gxs):
+                    schedule(x.creator)
+                    if x.grad is not None:
+                        x.grad = x.grad + gx  # not +=, for other variables may hold the same array
+                    elif x.creator is not None:
+                        x.grad = gx
+                    else:  # users change a leaf's gradient in place, so it gets its own array
+                        x.grad = functions.copy(gx)
+                if not retain_grad:
+                    f.clear_output_grads()
+
+    def to_cpu(self) -> None:
+        """Move the data, and any gradient, to the computer's main memory."""
+        self.move(cuda.as_numpy)
+
+    def to_gpu(self) -> None:
+        """Move the data, and any gradient, to the GPU's memory."""
+        cuda.load_cupy()  # complain now if there is no GPU, even if there is no data yet
+        self.move(cuda.as_cupy)
+
+    def move(self, convert: Callable[[Array], Array]) -> None:
+        """Replace the data and the gradient with converted ones. The gradient loses its graph."""
+        if self.data is not None:
+            self.data = convert(self.data)
+        if self.grad is not None:
+            self.grad = Variable(convert(self.grad.data))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.data.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.data.ndim
+
+    @property
+    def size(self) -> int:
+        return self.data.size
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.data.dtype
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __bool__(self) -> bool:
+        return bool(self.data)  # without this, Python would judge by __len__
+
+    def __float__(self) -> float:
+        return float(self.data)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.data, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        lines = str(self.data).replace("\n", "\n" + " " * len("variable("))
+        return f"variable({lines})"
+
+    def __add__(self, other: Operand) -> Variable:
+        return functions.add(self, other)
+
+    def __radd__(self, other: Operand) -> Variable:
+        return functions.add(other, self)
+
+    def __mul__(self, other: Operand) -> Variable:
+        return functions.mul(self, other)
+
+    def __rmul__(self, other: Operand) -> Variable:
+        return functions.mul(other, self)
+
+    def __neg__(self) -> Variable:
+        return functions.neg(self)
+
+    def __sub__(self, other: Operand) -> Variable:
+        return functions.sub(self, other)
+
+    def __rsub__(self, other: Operand) -> Variable:
+        return functions.rsub(self, other)
+
+    def __truediv__(self, other: Operand) -> Variable:
+        return functions.div(self, other)
+
+    def __rtruediv__(self, other: Operand) -> Variable:
+        return functions.rdiv(self, other)
+
+    def __pow__(self, other: Operand) -> Variable:
+        return functions.pow(self, other)
+
+    def __rpow__(self, other: Operand) -> Variable:
+        return functions.pow(other, self)
+
+    def reshape(self, *shape: Any) -> Variable:
+        """As in NumPy, `x.reshape(2, 3)` and `x.reshape((2, 3))` mean the same."""
+        return functions.reshape(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes: Any) -> Variable:
+        """Put the axes in the order given, or reverse them if none is."""
+        return functions.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    @property
+    def T(self) -> Variable:
+        return functions.transpose(self)
+
+    def sum(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        return functions.sum(self, axis, keepdims)
+
+    def __matmul__(self, other: Operand) -> Variable:
+        return functions.matmul(self, other)
+
+    def __rmatmul__(self, other: Operand) -> Variable:
+        return functions.matmul(other, self)
+
+    matmul = dot = __matmul__
+
+    def max(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        return functions.max(self, axis, keepdims)
+
+    def min(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        return functions.min(self, axis, keepdims)
+
+    def __getitem__(self, slices: Any) -> Variable:
+        return functions.get_item(self, slices)
+
+    def __gt__(self, other: Any) -> Variable:
+        return functions.greater(self, other)
+
+    def __lt__(self, other: Any) -> Variable:
+        return functions.greater(other, self)
+
+
+class Constant(Variable):
+    """An array or number passed straight to a function. Nobody can ask for its gradient."""
+
+    needs_grad = False
+
+
+class Literal(Constant):
+    """A constant that was written as a number. Unlike an array, it can never change."""
+
+
+class Parameter(Variable):
+    """A variable that training may change. Its class is how a layer tells it from the others."""
+
+
+Operand = Variable | Array | float
+
+
+class Function:
+    """A computation on variables. A subclass supplies `forward` and its derivative, `backward`.
+
+    Calling the object makes it a node of the graph, linked to what went in and what came out.
+    """
+
+    inputs: Sequence[Variable] = ()
+    repeatable = True  # may forward be run again, or skipped? Not if it is random or has effects
+    keeps_notes = False  # does forward set attributes, for backward to read?
+
+    def __call__(self, *args: Operand) -> Any:
+        if self.inputs:  # one node stands for one call, so a second call gets a twin
+            twin = copy.copy(self)
+            twin.inputs = ()
+            return twin(*args)
+
+        inputs = [x if isinstance(x, Variable) else as_constant(x, args) for x in args]
+        for x in inputs:
+            if x.intercept is not None:
+                return x.intercept(self, inputs)
+
+        xs = [x.data for x in inputs]
+        try:
+            ys = as_tuple(self.forward(*xs))
+        except (TypeError, ValueError):
+            cuda.check_same_device(type(self).__name__, inputs)  # a common cause, put clearly
+            raise
+        outputs = [Variable(as_array(y)) for y in ys]
+
+        if Config.enable_backprop:
+            self.generation = max([x.generation for x in inputs])
+            for output in outputs:
+                output.set_creator(self)
+            self.inputs = inputs
+            self.outputs = [weakref.ref(y) for y in outputs]  # weak, since each y points back here
+            self.output_types = [(y.data.shape, y.data.dtype) for y in outputs]
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def forward(self, *xs: Array) -> Any:
+        """Compute the output, or a tuple of outputs, from the inputs."""
+        raise NotImplementedError(f"{type(self).__name__} does not define forward")
+
+    def backward(self, *gys: Variable) -> Any:
+        """Turn the gradients of the outputs into one gradient, or None, for each input."""
+        raise NotImplementedError(f"{type(self).__name__} does not define backward")
+
+    def output_grads(self) -> list[Variable]:
+        """Collect the gradient of each output. One that was never used has a gradient of zero."""
+        gys: list[Variable] = []
+        for ref, (shape, dtype) in zip(self.outputs, self.output_types):
+            y = ref()  # None if the output has been freed
+            if y is None or y.grad is None:
+                gys.append(Constant(cuda.get_array_module(*self.inputs).zeros(shape, dtype)))
+            else:
+                gys.append(as_variable(y.grad))  # a starting gradient may be set as an array
+        return gys
+
+    def clear_output_grads(self, keep: Variable | None = None) -> None:
+        """Forget the gradient of every output but `keep`."""
+        for ref in self.outputs:
+            y = ref()
+            if y is not None and y is not keep:
+                y.grad = None
+
+    def pair_with_inputs(self, gxs: tuple) -> Iterator[tuple[Variable, Variable]]:
+        """Yield each input with its gradient, having checked that the gradient fits it."""
+        if len(gxs) != len(self.inputs):
+            raise ValueError(
+                f"{type(self).__name__}.backward returned {len(gxs)} gradient(s) "
+                f"for {len(self.inputs)} input(s)"
+            )
+        for x, gx in zip(self.inputs, gxs):
+            if gx is None or not x.needs_grad:
+                continue
+            gx = as_variable(gx)
+            if gx.data.shape != x.data.shape:
+                raise ValueError(
+                    f"{type(self).__name__}.backward returned a gradient of shape {gx.shape} "
+                    f"for an input of shape {x.data.shape}"
+                )
+            if gx.data.dtype != x.data.dtype and x.data.dtype.kind == "f":
+                gx = functions.astype(gx, x.dtype)  # a float32 variable gets a float32 gradient
+            yield x, gx
+
+
+def as_array(x: Any) -> Array:
+    """Turn a scalar into a 0-d array. Arithmetic on 0-d arrays gives scalars, so we need this."""
+    return np.asarray(x) if isinstance(x, (np.generic, float, int)) else x
+
+
+def as_tuple(x: Any) -> tuple:
+    """Wrap a lone result in a tuple, so that one result and many can be handled alike."""
+    return x if isinstance(x, tuple) else (x,)
+
+
+def as_variable(x: Operand) -> Variable:
+    """Wrap an array or a number in a variable. A variable is returned as it is."""
+    return x if isinstance(x, Variable) else Variable(as_array(x))
+
+
+def as_input(x: Operand) -> Variable:
+    """Wrap an array or a number as a constant. A variable is returned as it is."""
+    return x if isinstance(x, Variable) else Constant(as_array(x))
+
+
+def as_constant(x: Any, operands: Sequence[Any]) -> Constant:
+    """Wrap an array or a number that stands among a function's `operands`.
+
+    A number takes the dtype of a float array beside it. Left to itself it would become float64,
+    and drag a float32 computation up with it.
+    """
+    if isinstance(x, (float, int, np.number)):
+        for other in operands:
+            array = other.data if isinstance(other, Variable) else other
+            if array is not x and hasattr(array, "dtype") and array.dtype.kind == "f":
+                return Literal(cuda.get_array_module(array).asarray(x, array.dtype))
+        return Literal(cuda.get_array_module(*operands).asarray(x))
+    return Constant(as_array(x))
+
+
+# Last, because the functions need the classes above, and Variable's methods need the functions.
+from . import functions  # noqa: E402

@@ -1,0 +1,57 @@
+"""Activations: the bends that we put between linear maps."""
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable
+from .arithmetic import neg
+from .elementary import exp
+from .masks import greater, where
+
+
+def sigmoid_simple(x: Operand) -> Variable:
+    """The same as `sigmoid` on moderate numbers, composed of four functions."""
+    return 1 / (1 + exp(neg(x)))
+
+
+class Sigmoid(Function):
+    def forward(self, x: Array) -> Array:
+        with np.errstate(over="ignore"):  # exp may overflow to inf, and 1 / inf is rightly 0
+            return 1 / (1 + np.exp(-1.0 * x))
+
+    def backward(self, gy: Variable) -> Variable:
+        y = self.outputs[0]()
+        return gy * y * (1 - y)
+
+
+def sigmoid(x: Operand) -> Variable:
+    """Return 1 / (1 + exp(-x)), which rises from 0 to 1."""
+    return Sigmoid()(x)
+
+
+class ReLU(Function):
+    def forward(self, x: Array) -> Array:
+        return np.maximum(x, 0)
+
+    def backward(self, gy: Variable) -> Variable:
+        return gy * greater(self.inputs[0], 0)
+
+
+def relu(x: Operand) -> Variable:
+    """Keep what is positive, and set the rest to 0."""
+    return ReLU()(x)
+
+
+class LeakyReLU(Function):
+    def __init__(self, slope: float) -> None:
+        self.slope = float(slope)
+
+    def forward(self, x: Array) -> Array:
+        return np.where(x > 0, x, x * self.slope)
+
+    def backward(self, gy: Variable) -> Variable:
+        return where(greater(self.inputs[0], 0), gy, gy * self.slope)
+
+
+def leaky_relu(x: Operand, slope: float = 0.2) -> Variable:
+    """Keep what is positive, and multiply the rest by `slope`."""
+    return LeakyReLU(slope)(x)

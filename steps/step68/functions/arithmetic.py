@@ -1,0 +1,141 @@
+"""The functions behind the arithmetic operators."""
+
+from ..core import Array, Function, Operand, Variable
+from .elementary import log
+from .reductions import sum_to
+
+
+def undo_broadcasting(f: Function, gx0: Variable, gx1: Variable) -> tuple[Variable, Variable]:
+    """Sum each gradient down to the shape of its input, which NumPy may have stretched."""
+    x0, x1 = f.inputs
+    if x0.data.shape != x1.data.shape:
+        gx0 = sum_to(gx0, x0.shape) if x0.needs_grad else None
+        gx1 = sum_to(gx1, x1.shape) if x1.needs_grad else None
+    return gx0, gx1
+
+
+class Add(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 + x1
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        return undo_broadcasting(self, gy, gy)
+
+
+def add(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 + x1."""
+    return Add()(x0, x1)
+
+
+class Mul(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 * x1
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        x0, x1 = self.inputs
+        gx0 = gy * x1 if x0.needs_grad else None
+        gx1 = gy * x0 if x1.needs_grad else None
+        return undo_broadcasting(self, gx0, gx1)
+
+
+def mul(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 * x1."""
+    return Mul()(x0, x1)
+
+
+class Neg(Function):
+    def forward(self, x: Array) -> Array:
+        return -x
+
+    def backward(self, gy: Variable) -> Variable:
+        return -gy
+
+
+def neg(x: Operand) -> Variable:
+    """Return -x."""
+    return Neg()(x)
+
+
+class Sub(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 - x1
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        x0, x1 = self.inputs
+        gx0 = gy if x0.needs_grad else None
+        gx1 = -gy if x1.needs_grad else None
+        return undo_broadcasting(self, gx0, gx1)
+
+
+def sub(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 - x1."""
+    return Sub()(x0, x1)
+
+
+def rsub(x0: Operand, x1: Operand) -> Variable:
+    """Return x1 - x0: subtraction as its right-hand operand sees it."""
+    return Sub()(x1, x0)
+
+
+class Div(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 / x1
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        x0, x1 = self.inputs
+        y = self.outputs[0]()
+        # The slope in x1 is -x0 / x1², written as -y / x1 because the square could overflow.
+        gx0 = gy / x1 if x0.needs_grad else None
+        gx1 = -gy * y / x1 if x1.needs_grad else None
+        return undo_broadcasting(self, gx0, gx1)
+
+
+def div(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 / x1."""
+    return Div()(x0, x1)
+
+
+def rdiv(x0: Operand, x1: Operand) -> Variable:
+    """Return x1 / x0: division as its right-hand operand sees it."""
+    return Div()(x1, x0)
+
+
+class Pow(Function):
+    """x ** c, where c is a fixed number."""
+
+    def __init__(self, c: float) -> None:
+        self.c = c
+
+    def forward(self, x: Array) -> Array:
+        return x**self.c
+
+    def backward(self, gy: Variable) -> Variable:
+        x, c = self.inputs[0], self.c
+        if c == 2:  # the commonest case, in which x ** 1 would be a wasted node
+            return gy * 2 * x
+        lower = c - 1 if c != 0 else 0  # x ** 0 is flat, but 0 * x ** -1 would be nan at x = 0
+        return gy * c * x**lower
+
+
+class GeneralPow(Function):
+    """x ** c, where c is an input too."""
+
+    def forward(self, x: Array, c: Array) -> Array:
+        return x**c
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        x, c = self.inputs
+        y = self.outputs[0]()
+        # Where x is 0, adding a mask of ones keeps 0 ** -1 and log(0) out of slopes that are 0.
+        zero = x.data == 0
+        lower = c - 1.0 + (zero & (c.data == 0))
+        gx = gy * c * x**lower if x.needs_grad else None
+        gc = gy * y * log(x + zero) if c.needs_grad else None
+        return undo_broadcasting(self, gx, gc)
+
+
+def pow(x: Operand, c: Operand) -> Variable:
+    """Return x ** c."""
+    if type(c) is int or type(c) is float:
+        return Pow(c)(x)
+    return GeneralPow()(x, c)

@@ -1,0 +1,73 @@
+"""Functions that rearrange elements. Their backward puts each gradient back where it belongs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable, as_input
+
+
+class Reshape(Function):
+    def __init__(self, shape: int | Sequence[int]) -> None:
+        self.shape = shape
+
+    def forward(self, x: Array) -> Array:
+        return x.reshape(self.shape)
+
+    def backward(self, gy: Variable) -> Variable:
+        return reshape(gy, self.inputs[0].shape)
+
+
+def reshape(x: Operand, shape: int | Sequence[int]) -> Variable:
+    """Return the same elements, read in the same order, in a new shape. One size may be -1."""
+    x = as_input(x)
+    return x if x.shape == shape else Reshape(shape)(x)
+
+
+class Transpose(Function):
+    def __init__(self, axes: Sequence[int] | None = None) -> None:
+        self.axes = None if axes is None else tuple(axes)
+
+    def forward(self, x: Array) -> Array:
+        return x.transpose(self.axes)
+
+    def backward(self, gy: Variable) -> Variable:
+        if self.axes is None:
+            return transpose(gy)
+        axes = [axis % gy.ndim for axis in self.axes]  # -1 means the last
+        return transpose(gy, [axes.index(axis) for axis in range(gy.ndim)])
+
+
+def transpose(x: Operand, axes: Sequence[int] | None = None) -> Variable:
+    """Put the axes in the order given, or reverse them if none is."""
+    return Transpose(axes)(x)
+
+
+class ExpandDims(Function):
+    def __init__(self, axis: int | tuple[int, ...]) -> None:
+        self.axis = axis
+
+    def forward(self, x: Array) -> Array:
+        return np.expand_dims(x, self.axis)
+
+    def backward(self, gy: Variable) -> Variable:
+        return reshape(gy, self.inputs[0].shape)
+
+
+def expand_dims(x: Operand, axis: int | tuple[int, ...]) -> Variable:
+    """Insert an axis of size 1 at each position given."""
+    return ExpandDims(axis)(x)
+
+
+class Flatten(Function):
+    def forward(self, x: Array) -> Array:
+        return x.reshape(len(x), math.prod(x.shape[1:]))
+
+    def backward(self, gy: Variable) -> Variable:
+        return reshape(gy, self.inputs[0].shape)
+
+
+def flatten(x: Operand) -> Variable:
+    """Keep axis 0, and merge all the others into one."""
+    return Flatten()(x)

@@ -1,0 +1,115 @@
+"""Gradients as the result of a function, with no `.grad` to set or to clear."""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+
+import numpy as np
+
+from . import cuda
+from . import functions as F
+from .config import using_config
+from .core import Constant, Function, Operand, Variable, as_input, as_tuple, as_variable
+
+Grads = dict[Variable, Variable]
+
+
+def ancestors(ys: Iterable[Variable], given: Container[Variable] = ()) -> list[Function]:
+    """List the functions that compute `ys` from `given`, each after those that it takes from."""
+    found: dict[Function, None] = {}  # a set that remembers its order
+    variables = list(ys)
+    while variables:
+        x = variables.pop()
+        f = None if x in given else x.creator
+        if f is not None and f not in found:
+            found[f] = None
+            variables.extend(f.inputs)
+    return sorted(found, key=lambda f: f.generation)
+
+
+def filled_like(x: Variable, value: float) -> Variable:
+    """Make a constant that could be the gradient of x."""
+    return Constant(np.full_like(x.data, value, dtype=np.result_type(x.dtype, 1.0)))
+
+
+def pull_back(f: Function, gys: list[Variable | None]) -> Iterable[tuple[Variable, Variable]]:
+    """Run one function's backward, with zeros for the gradients that are None."""
+    xp = cuda.get_array_module(*f.inputs)
+    gys = [Constant(xp.zeros(*kind)) if gy is None else gy for gy, kind in zip(gys, f.output_types)]
+    return f.pair_with_inputs(as_tuple(f.backward(*gys)))
+
+
+def backpropagate(
+    seeds: Iterable[tuple[Variable, Variable]], xs: Iterable[Variable], pull: Callable = pull_back
+) -> Grads:
+    """Carry the gradient in each pair (y, gy) back to those of `xs` that it reaches."""
+    grads: Grads = {}
+
+    def receive(pairs: Iterable[tuple[Variable, Variable]]) -> None:
+        for x, gx in pairs:
+            grads[x] = grads[x] + gx if x in grads else gx
+
+    receive(seeds)
+    # Since we know what is wanted, we can skip each function that does not depend on it.
+    wanted = set(xs)
+    affected, funcs = set(wanted), []
+    for f in ancestors(grads):
+        if not affected.isdisjoint(f.inputs):
+            affected.update(ref() for ref in f.outputs)
+            funcs.append(f)
+
+    for f in reversed(funcs):
+        ys = [ref() for ref in f.outputs]
+        gys = [grads.get(y) if y in wanted else grads.pop(y, None) for y in ys]
+        if any(gy is not None for gy in gys):
+            receive((x, gx) for x, gx in pull(f, gys) if x in affected)
+    return {x: gx for x, gx in grads.items() if x in wanted}
+
+
+def grad(
+    ys: Sequence[Variable],
+    xs: Sequence[Variable],
+    create_graph: bool = False,
+    gys: Sequence[Operand] | None = None,
+) -> list[Variable]:
+    """Return the gradient of the sum of `ys` in each of `xs`: zeros, if they don't depend on it.
+
+    `gys` gives each y a starting gradient other than ones. With `create_graph`, the results can
+    be differentiated in their turn.
+    """
+    for name, variables in (("ys", ys), ("xs", xs)):
+        if not isinstance(variables, (list, tuple)) or not all(
+            isinstance(v, Variable) for v in variables
+        ):
+            raise TypeError(f"{name} must be a list of Variables, as in grad([y], [x])")
+    starts = None if gys is None else [as_input(gy) for gy in gys]
+    if starts is not None and [gy.shape for gy in starts] != [y.shape for y in ys]:
+        raise ValueError(
+            f"gys have shapes {[gy.shape for gy in starts]}, but ys have {[y.shape for y in ys]}"
+        )
+    for y in ys:
+        if y.intercept is not None:  # such a variable has its own idea of a gradient, too
+            return y.intercept_grad(ys, xs, starts)  # type: ignore[attr-defined]
+
+    with using_config("enable_backprop", create_graph):
+        grads = backpropagate(zip(ys, starts or [filled_like(y, 1) for y in ys]), xs)
+        return [F.copy(grads[x]) if x in grads else filled_like(x, 0) for x in xs]
+
+
+def hvp(f: Callable[[Variable], Variable], x: Operand, v: Operand) -> Variable:
+    """Multiply the Hessian of f at x by v, without building the Hessian."""
+    x = Variable(as_variable(x).data)
+    with using_config("enable_backprop", True):
+        (gx,) = grad([f(x)], [x], create_graph=True)
+    return grad([gx], [x], gys=[v])[0]
+
+
+def jacobian(f: Callable[[Variable], Variable], x: Operand) -> Variable:
+    """Return the slope of each element of y = f(x) in each of x, shaped y.shape + x.shape."""
+    x = Variable(as_variable(x).data)
+    with using_config("enable_backprop", True):
+        y = f(x)
+    rows = cuda.get_array_module(x).zeros(y.shape + x.shape, np.result_type(x.dtype, 1.0))
+    for index in np.ndindex(y.shape):  # one backward pass for each element of y
+        gy = filled_like(y, 0)
+        gy.data[index] = 1
+        rows[index] = grad([y], [x], gys=[gy])[0].data
+    return Variable(rows)
