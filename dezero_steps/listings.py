@@ -20,7 +20,9 @@ from .errors import CourseError
 from .source import Block, Line
 
 GREY = "rgba(128,128,128,0.14)"
-TINTS = {"+": "rgba(46,160,67,0.18)", "-": "rgba(248,81,73,0.18)", " ": "transparent"}
+TINTS = {"+": "rgba(46,160,67,0.13)", "-": "rgba(248,81,73,0.13)", " ": "transparent"}
+# A line that is too long wraps at a space, and carries on further in than code is indented.
+LINE = "padding:0 10px 0 12em;text-indent:-11.3em;white-space:pre-wrap;word-break:normal"
 ANSI = {"+": "\x1b[32m", "-": "\x1b[31m", "@": "\x1b[36m"}
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{title}</title>
@@ -60,7 +62,7 @@ def _bar(html: str) -> str:
 
 def _code(rows: list[Row], signs: bool) -> str:
     lines = "".join(
-        f'<div style="padding:0 10px;white-space:pre-wrap;background-color:{TINTS[sign]}">'
+        f'<div style="{LINE};background-color:{TINTS[sign]}">'
         f"{f'{sign} ' if signs else ''}{_html(line) or ' '}</div>"
         for sign, line in rows
     )
