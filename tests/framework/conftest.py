@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from dezero_steps import catalog
-
-from . import stand_in
+from tests.framework import stand_in
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from dezero_steps import catalog
-
-from .table import TABLE, is_float_array
+from tests.framework.table import TABLE, is_float_array
 
 LAST = catalog.steps()[-1].number
 

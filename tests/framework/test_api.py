@@ -8,7 +8,7 @@ from unittest.mock import ANY
 import numpy as np
 import pytest
 
-from .harness import on_steps
+from tests.framework.harness import on_steps
 
 CORE = """Variable(data, name=None) Parameter Function Config.enable_backprop Config.train
     using_config(name, value) no_grad() test_mode() as_array as_variable"""

@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 import pytest
 
-from .harness import assert_close, on_steps
+from tests.framework.harness import assert_close, on_steps
 
 
 @on_steps(47)

@@ -5,7 +5,7 @@ import inspect
 import numpy as np
 import pytest
 
-from .harness import (
+from tests.framework.harness import (
     about,
     apply,
     arrays_of,
@@ -16,7 +16,7 @@ from .harness import (
     on_table,
     weights,
 )
-from .table import TABLE, Row, named, unary
+from tests.framework.table import TABLE, Row, named, unary
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from .harness import (
+from tests.framework.harness import (
     about,
     apply,
     arrays_of,
@@ -13,7 +13,7 @@ from .harness import (
     on_steps,
     weights,
 )
-from .table import TABLE
+from tests.framework.table import TABLE
 
 pytestmark = on_steps()
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from .harness import on_steps
+from tests.framework.harness import on_steps
 
 
 @pytest.fixture(params=["CuPy", "driver"])

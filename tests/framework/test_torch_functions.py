@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .harness import (
+from tests.framework.harness import (
     about,
     arguments,
     arrays_of,

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from .harness import assert_close, on_steps, weights
+from tests.framework.harness import assert_close, on_steps, weights
 
 
 def share(torch, links):
