@@ -86,9 +86,13 @@ def render(dot: Any) -> Picture:
         graph = pygraphviz.AGraph(string=source)
         nodes, edges = graph.nodes(), graph.edges()
         arrow = "->" if graph.is_directed() else "--"
-        lines = [f"Diagram of {count(len(nodes), 'node')} and {count(len(edges), 'edge')}"]
-        lines += [f"{node}{_caption(node)}" for node in nodes if _caption(node) or not graph[node]]
-        lines += [f"{edge[0]} {arrow} {edge[1]}{_caption(edge)}" for edge in edges]
+        shown = [edge for edge in edges if "invis" not in (edge.attr.get("style") or "")]
+        joined = {node for edge in shown for node in edge}
+        lines = [f"Diagram of {count(len(nodes), 'node')} and {count(len(shown), 'edge')}"]
+        lines += [f"{n}{_caption(n)}" for n in nodes if _caption(n) or n not in joined]
+        for edge in shown:
+            tail, head = edge[::-1] if edge.attr.get("dir") == "back" else edge
+            lines.append(f"{tail} {arrow} {head}{_caption(edge)}")
     if len(nodes) > MAX_NODES or len(edges) > MAX_EDGES:
         raise CourseError(f"render draws at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges.")
     return Picture(source, "\n".join(lines), getattr(dot, "engine", "dot"))

@@ -15,6 +15,19 @@ def test_text_lists_labels_and_edges():
     assert str(render(DOT)) == "Diagram of 3 nodes and 1 edge\na: 重み\nc\na -> b: uses"
 
 
+@pytest.mark.parametrize(
+    "hidden", ["b -> c [style=invis]", 'b -> c [style="dashed,invis"]', "edge [style=invis] b -> c"]
+)
+def test_text_skips_an_invisible_edge_but_keeps_its_nodes(hidden):
+    text = str(render(f"digraph {{ a -> b; {hidden} }}"))
+    assert text == "Diagram of 3 nodes and 1 edge\nc\na -> b"
+
+
+def test_text_points_each_arrow_as_the_picture_does():
+    text = str(render("digraph { a -> b [dir=back, label=gy]; b -> c }"))
+    assert text == "Diagram of 3 nodes and 2 edges\nb -> a: gy\nb -> c"
+
+
 def test_digraph_bom_and_crlf():
     graph = graphviz.Digraph()
     graph.edge("a", "b")
