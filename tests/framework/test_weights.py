@@ -78,3 +78,22 @@ def test_every_fault_is_listed(dz, tmp_path):
     np.savez(tmp_path / "m.npz", W=np.array([["a"]]), extra=np.ones(1))
     with pytest.raises(ValueError, match="extra is not in the model; W holds .*; b is missing"):
         dz.layers.Linear(1).load_weights(tmp_path / "m.npz")
+
+
+@pytest.mark.parametrize("name", ["file", "allow_pickle"])
+def test_any_name_and_a_scalar_make_the_round_trip(dz, tmp_path, name):
+    layer, param = dz.Layer(), dz.Parameter(np.array(3.0))
+    setattr(layer, name, param)
+    layer.save_weights(tmp_path / "m.npz")
+    param.data = param.data - 1  # now a NumPy scalar, which cannot be assigned into
+    layer.load_weights(tmp_path / "m.npz")
+    assert param.data == 3
+
+
+@pytest.mark.parametrize("offset", [8, 10], ids=["flags", "compression"])
+def test_a_damaged_table_of_contents_is_named(dz, tmp_path, offset):
+    content = bytearray((FIXTURES / "version1_nested.npz").read_bytes())
+    content[content.index(b"PK\x01\x02") + offset] ^= 1
+    (tmp_path / "flipped.npz").write_bytes(content)
+    with pytest.raises(ValueError, match="flipped.npz is damaged"):
+        MODELS["nested"](dz).load_weights(tmp_path / "flipped.npz")

@@ -1,0 +1,54 @@
+"""Check a learner's function class against its known derivatives, order by order."""
+
+from collections.abc import Sequence
+from math import isclose
+from typing import Any
+
+import numpy as np
+
+from .registry import Wrong
+
+
+def require_orders(function: Any, x: Any, right: Sequence[float]) -> None:
+    """Require `function()(x)` to have the value `right[0]`, the slope `right[1]`, and so on."""
+    instance = function()
+    if not hasattr(instance, "forward"):
+        raise Wrong("The answer must be a subclass of Function: pass the class itself.")
+    given = f"At x = {float(x):g}"
+    try:
+        y = instance(x)
+    except TypeError as error:
+        raise Wrong(
+            f"{given}, forward failed: {error}. It gets an array and returns one, so use NumPy."
+        ) from None
+    if not isclose(float(y), right[0]):
+        raise Wrong(f"{given}, the value is {float(y):g}, not {right[0]:g}.")
+
+    try:
+        (3 * y).backward()
+    except TypeError as error:
+        raise Wrong(
+            f"{given}, backward failed: {error}. It works on variables, so use F, not NumPy."
+        ) from None
+    got = 0.0 if x.grad is None else float(x.grad)
+    if not isclose(got, 3 * right[1]):
+        cause = " The slope was not multiplied by `gy`." if isclose(got, right[1]) else ""
+        raise Wrong(f"{given}, the slope of 3y is {got:g}, not {3 * right[1]:g}.{cause}")
+
+    # In y², the gradient that reaches the function depends on x too. Leibniz's rule gives these.
+    f0, f1, f2, f3 = right
+    squared = (2 * f0 * f1, 2 * f1**2 + 2 * f0 * f2, 6 * f1 * f2 + 2 * f0 * f3)
+    for label, gx, values, suspect in [
+        ("y", y, right[1:], "the input or the output"),
+        ("y²", y * y, squared, "`gy`"),
+    ]:
+        for order, value in enumerate(values, start=1):
+            x.cleargrad()
+            gx.backward(create_graph=True)
+            gx = x.grad
+            if gx is None or not np.isclose(float(gx), value):
+                shown = "None" if gx is None else f"{float(gx):g}"
+                raise Wrong(
+                    f"{given}, the derivative of order {order} of {label} is {shown}, not "
+                    f"{value:g}. In backward, {suspect} was used as an array, and went unrecorded."
+                )

@@ -1,0 +1,205 @@
+"""Add what a classifier needs, in `functions`. Large scores must not give inf or nan.
+
+- `get_item(x, slices)`, also as `x[slices]`, for any NumPy index or a Variable. Copy the index.
+- `softmax(x, axis=1)` and `log_softmax(x, axis=1)`.
+- `softmax_cross_entropy(x, t)`: the mean over rows of -log softmax(x) at the integer labels t.
+  A label that names no class raises a ValueError that gives it.
+- `softmax_simple(x, axis=1)` and `softmax_cross_entropy_simple(x, t)`: composed, and may overflow.
+- `sigmoid_cross_entropy(x, t)` for scores and `binary_cross_entropy(p, t)` for probabilities:
+  -(t log p + (1 - t) log(1 - p)), summed, and divided by the length of axis 0.
+- `max` and `min` `(x, axis=None, keepdims=False)`, also as methods. Ties share the gradient.
+- `clip(x, x_min, x_max)`, where None leaves a side open.
+"""
+
+import numpy as np
+import pytest
+
+from dezero_steps.testing import expect
+
+P = np.array([0.66524096, 0.24472847, 0.09003057])  # the softmax of [2, 1, 0]
+
+
+def V(dz, values, dtype=float):
+    return dz.Variable(np.array(values, dtype))
+
+
+@pytest.mark.parametrize(
+    "index, right",
+    [
+        (1, [[0, 0, 0], [1, 1, 1]]),
+        (np.s_[..., ::-2], [[1, 0, 1], [1, 0, 1]]),
+        (np.s_[None, 0, -1], [[0, 0, 1], [0, 0, 0]]),
+        (([0, 0, 1], [2, 2, 0]), [[0, 0, 2], [1, 0, 0]]),
+        (np.array([True, False]), [[1, 1, 1], [0, 0, 0]]),
+    ],
+)
+def test_each_pick_sends_its_gradient_back(dz, index, right):
+    """An element picked twice needs both gradients, and `gx[index] += gy` adds only one."""
+    x = V(dz, [[1, 2, 3], [4, 5, 6]])
+    y = x[index]
+    y.backward()
+    expect(f"x[{index}]", y, x.data[index])
+    expect("x.grad", x.grad, right)
+
+
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_the_gradient_follows_the_old_index(dz, kind):
+    """The caller may change the index between forward and backward, so keep a copy."""
+    x, index = V(dz, [1, 2, 3]), kind([0])
+    y = dz.functions.get_item(x, index)
+    index[0] = 2
+    y.backward()
+    expect("x.grad for y = x[i], with i changed from [0] to [2]", x.grad, [1, 0, 0])
+
+
+def test_a_variable_as_an_index(dz):
+    """Labels often arrive in a Variable. Index with its array."""
+    expect("[10, 20, 30] at [2, 0]", V(dz, [10, 20, 30])[V(dz, [2, 0], int)], [30, 10])
+
+
+def test_indexing_has_a_second_derivative(dz):
+    """Putting gradients back must be a Function too, whose backward picks again."""
+    x = V(dz, [2, 5])
+    (x[[0, 0]] ** 3).backward(create_graph=True)
+    gx = x.grad
+    x.cleargrad()
+    gx.backward()
+    expect("the second derivative of 2 x[0]³ at [2, 5]", x.grad, [24, 0])
+
+
+@pytest.mark.parametrize("name", ["softmax", "softmax_simple"])
+def test_softmax_and_its_gradient(dz, name):
+    """Raising one score lowers every other probability of its row."""
+    x = V(dz, [[2, 1, 0], [0, 0, 0]])
+    y = getattr(dz.functions, name)(x)
+    expect("softmax of [[2, 1, 0], [0, 0, 0]]", y, [P, [1 / 3] * 3])
+    y[0, 0].backward()
+    expect("the gradient of its first element", x.grad, [P[0] * ([1, 0, 0] - P), [0, 0, 0]])
+
+
+def test_softmax_shifts_each_row_by_its_own_maximum(dz):
+    """exp overflows float32 from 89. One shift for all rows would leave the low rows at 0 / 0."""
+    x = V(dz, [[102, 101, 100], [-998, -999, -1000]], np.float32)
+    y = dz.functions.softmax(x)
+    expect("softmax of [2, 1, 0] plus 100, and minus 1000", y, [P, P], rtol=1e-5)
+    expect("its dtype", y.dtype, np.dtype(np.float32))
+    expect("the same along axis 0", dz.functions.softmax(x.T, axis=0), y.data.T)
+
+
+def test_log_softmax_never_forms_the_probability(dz):
+    """exp(-1000) rounds to 0, so subtract log-sum-exp from the scores."""
+    x = V(dz, [1000, 0])
+    y = dz.functions.log_softmax(x, axis=-1)
+    y[1].backward()
+    expect("log_softmax of [1000, 0]", y, [0, -1000])
+    expect("the gradient of its second element", x.grad, [-1, 1])
+
+
+@pytest.mark.parametrize("name", ["softmax_cross_entropy", "softmax_cross_entropy_simple"])
+def test_cross_entropy_and_its_gradient(dz, name):
+    """The loss is a mean over rows, so its gradient is (softmax - one-hot) gy / rows."""
+    x = V(dz, [[2, 1, 0], [2, 1, 0]])
+    loss = getattr(dz.functions, name)(x, np.array([0, 2]))
+    expect("the loss", loss, 1.407606, wrong={2.815212: "The rows were summed, not averaged."})
+    (3 * loss).backward()
+    expect("the gradient of 3 × loss", x.grad, 1.5 * (P - np.eye(3)[[0, 2]]))
+
+
+def test_a_confident_mistake_has_a_finite_loss(dz):
+    """Clipping the probability caps the loss and loses the gradient. Use log-sum-exp."""
+    x = V(dz, [[0, 1000]], np.float32)
+    loss = dz.functions.softmax_cross_entropy(x, np.array([0]))
+    loss.backward()
+    expect("the loss of [0, 1000] with label 0", loss, 1000)
+    expect("its dtype", loss.dtype, np.dtype(np.float32))
+    expect("its gradient", x.grad, [[-1, 1]])
+
+
+def test_large_scores_lose_no_digits(dz):
+    """Shift the scores first. In float32, 1e8 + log 2 is just 1e8."""
+    loss = dz.functions.softmax_cross_entropy(V(dz, [[1e8, 1e8]], np.float32), np.array([0]))
+    expect("the loss of two equal scores of 1e8", loss, np.log(2))
+
+
+@pytest.mark.parametrize("label", [-1, 7])
+def test_a_stray_label_is_refused(dz, label):
+    """NumPy reads -1 as the last class, so the loss must check its labels."""
+    with pytest.raises(ValueError, match=str(label)):
+        dz.functions.softmax_cross_entropy(np.zeros((2, 3)), np.array([0, label]))
+
+
+@pytest.mark.snapshot_only
+def test_targets_of_the_wrong_kind_are_refused(dz):
+    with pytest.raises(TypeError, match="integers"):
+        dz.functions.softmax_cross_entropy(np.zeros((2, 3)), [0.0, 1.0])
+    with pytest.raises(ValueError, match="one label a row"):
+        dz.functions.softmax_cross_entropy(np.zeros((2, 3)), np.eye(2, 3, dtype=int))
+    with pytest.raises(ValueError, match=r"\(2, 3\).*\(3,\)"):
+        dz.functions.sigmoid_cross_entropy(np.zeros((2, 3)), [0, 1, 0])
+
+
+@pytest.mark.snapshot_only
+def test_a_vector_of_targets_suits_a_column(dz):
+    loss = dz.functions.sigmoid_cross_entropy(np.array([[50.0], [-50]]), [1, 0])
+    expect("the loss of two sure, right answers", loss, 0)
+
+
+@pytest.mark.snapshot_only
+def test_the_simple_softmax_overflows(dz):
+    with np.errstate(all="ignore"):
+        y = dz.functions.softmax_simple(V(dz, [[102, 101, 100]], np.float32))
+    assert np.isnan(y.data).all()
+
+
+def test_yes_or_no_losses_at_the_extremes(dz):
+    """Clipping probabilities, or taking the log of a sigmoid, changes these values."""
+    F = dz.functions
+    loss = F.sigmoid_cross_entropy(V(dz, [20], np.float32), np.array([1]))
+    expect("sigmoid_cross_entropy of float32 20 with target 1", loss, 2.06e-9, rtol=1e-2, atol=0)
+    for name, value, target, right, slope in (
+        ("sigmoid_cross_entropy", -50, 1, 50, -1),
+        ("binary_cross_entropy", 0.9999, 0, 9.21034, 10_000),
+    ):
+        x = V(dz, [value])
+        loss = getattr(F, name)(x, np.array([target]))
+        loss.backward()
+        expect(f"{name} of {value} with target {target}", loss, right)
+        expect("its gradient", x.grad, [slope])
+
+
+def test_yes_or_no_losses_divide_by_the_rows(dz):
+    """Sum over the columns, and average over axis 0."""
+    F, x, t = dz.functions, np.zeros((2, 3)), np.ones((2, 3))
+    expect("the loss of 2 × 3 scores of 0", F.sigmoid_cross_entropy(x, t), 3 * np.log(2))
+    expect("the same from probabilities", F.binary_cross_entropy(x + 0.5, t), 3 * np.log(2))
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("name, axis", [("max", -1), ("min", 0), ("max", (0, -1))])
+def test_the_extreme_gets_the_gradient(dz, name, axis, keepdims):
+    """Restore the lost axes before comparing with x. Axes may be negative, or a tuple."""
+    x = V(dz, [[1, 9, 3], [7, 2, 8]])
+    y = getattr(x, name)(axis=axis, keepdims=keepdims)
+    y.backward()
+    reduce = getattr(np, name)
+    expect(f"{name} along {axis}", y, reduce(x.data, axis, keepdims=keepdims))
+    expect("x.grad", x.grad, 1.0 * (x.data == reduce(x.data, axis, keepdims=True)))
+
+
+def test_a_tie_shares_the_gradient(dz):
+    """Raising all three by h raises the maximum by h, so their gradients add up to 1."""
+    x = V(dz, [5, 5, 5])
+    dz.functions.max(x).backward()
+    expect("the gradient of max([5, 5, 5])", x.grad, [1 / 3] * 3)
+
+
+@pytest.mark.parametrize(
+    "top, right, slopes", [(2, [0, 1, 2], [0, 1, 0]), (None, [0, 1, 3], [0, 1, 1])]
+)
+def test_clip_stops_the_gradient_of_what_it_moves(dz, top, right, slopes):
+    """Only elements inside the range pass a gradient, and None is no limit."""
+    x = V(dz, [-1, 1, 3])
+    y = dz.functions.clip(x, 0, top)
+    y.backward()
+    expect(f"clip([-1, 1, 3], 0, {top})", y, right)
+    expect("its gradient", x.grad, slopes)
