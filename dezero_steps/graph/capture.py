@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ..errors import CourseError
 from .words import one_line
 
-Kind = Literal["variable", "constant", "parameter", "function", "fold"]
+Kind = Literal["variable", "constant", "parameter", "placeholder", "function", "fold"]
 
 
 @dataclass(eq=False, slots=True)
@@ -108,7 +108,7 @@ def _walk(outputs: Sequence[Any], known: dict[int, Node]) -> list[Node]:
             if id(source) in known:
                 continue
             known[id(source)] = _node(source, is_function)
-            inputs = _linked(source, "input") if is_function else [getattr(source, "creator", None)]
+            inputs = linked(source, "input") if is_function else [getattr(source, "creator", None)]
             inputs = [item for item in inputs if item is not None]
             stack.append((source, is_function, inputs))
             stack.extend((item, not is_function, None) for item in reversed(inputs))
@@ -116,7 +116,7 @@ def _walk(outputs: Sequence[Any], known: dict[int, Node]) -> list[Node]:
         node = known[id(source)]
         node.inputs = [known[id(item)] for item in inputs]
         order.append(node)
-        if is_function and len(results := _linked(source, "output")) > 1:
+        if is_function and len(results := linked(source, "output")) > 1:
             for position, result in enumerate(results):
                 if getattr(result, "creator", None) is source:
                     if id(result) not in known:
@@ -126,7 +126,7 @@ def _walk(outputs: Sequence[Any], known: dict[int, Node]) -> list[Node]:
     return order
 
 
-def _linked(function: Any, side: str) -> list[Any]:
+def linked(function: Any, side: str) -> list[Any]:
     """Read `inputs` or `input` (or the outputs), following weak references."""
     items = getattr(function, side + "s", None)
     if items is None:
@@ -136,11 +136,27 @@ def _linked(function: Any, side: str) -> list[Any]:
 
 def _node(source: Any, is_function: bool) -> Node:
     if is_function:
-        return Node(source, "function", type(source).__name__)
+        return Node(source, "function", _function_name(source))
     name = getattr(source, "name", None)
     node = Node(source, "variable", "" if name is None else one_line(name))
     if any(cls.__name__ == "Parameter" for cls in type(source).__mro__):
         node.kind = "parameter"
+    elif is_lazy(source):
+        node.kind = "placeholder" if source.creator is None else "variable"
     elif not getattr(source, "needs_grad", True):
         node.kind = "constant"
     return node
+
+
+def _function_name(function: Any) -> str:
+    """Give the class's name. A `Backward` of a lazy graph also says whose backward it puts off."""
+    names = [type(function).__name__]
+    while names[-1] == "Backward" and hasattr(function, "f"):
+        function = function.f
+        names.append(type(function).__name__)
+    return " of ".join(names)
+
+
+def is_lazy(variable: Any) -> bool:
+    """Tell whether a variable has no value until it is evaluated."""
+    return hasattr(variable, "eval") and hasattr(variable, "creator")

@@ -8,7 +8,7 @@ from typing import Any
 
 import graphviz
 
-from .capture import Graph, Node
+from .capture import Graph, Node, is_lazy, linked
 from .fold import MAX_PARALLEL
 from .picture import FONT
 from .words import describe, one_line, ordinal
@@ -26,6 +26,12 @@ STYLES: dict[str, dict[str, str]] = {
         "fillcolor": "#e2f5e8",
         "color": "#3c9a5f",
         "peripheries": "2",
+    },
+    "placeholder": {
+        "style": "filled,rounded",
+        "fillcolor": "white",
+        "color": "#d9730d",
+        "penwidth": "2.2",
     },
     "function": {"style": "filled", "fillcolor": "#d9e9fc", "color": "#3f7fd0"},
     "fold": {
@@ -75,26 +81,35 @@ def look_of(node: Node, values: bool = True) -> Look:
     look = Look(node.name, "", node.summary, dict(STYLES[node.kind]))
     if node.kind == "function":
         generation = getattr(node.source, "generation", None)
-        look.detail = "" if generation is None else f"gen {one_line(generation)}"
+        if generation is not None and not any(is_lazy(y) for y in linked(node.source, "output")):
+            look.detail = f"gen {one_line(generation)}"
         if node.name == "Pow" and hasattr(node.source, "c"):  # its exponent is not an input
             look.title = f"Pow {describe(node.source.c)}"
     elif node.kind != "fold":
         data, grad = getattr(node.source, "data", None), getattr(node.source, "grad", None)
-        if values or node.kind == "constant":
+        if node.kind == "placeholder":
+            look.value, look.detail = _shape_of(node.source), f"{node.source.dtype} placeholder"
+        elif is_lazy(node.source):
+            look.value = _shape_of(node.source)
+        elif values or node.kind == "constant":
             look.value = describe(data)
-        elif getattr(data, "shape", ()):
-            look.value = str(data.shape)  # type: ignore[union-attr]
+        else:
+            look.value = _shape_of(data)
         if values and grad is not None:
             look.detail, look.detail_ink = f"grad {describe(grad, dtype=False)}", GRADIENT
         if node.kind == "constant":
             look.ink = MUTED
-        if not (look.title or look.value):
+        if not (look.title or look.value or node.kind == "placeholder"):
             look.style.update(shape="circle", width="0.18", height="0.18")
     if node.backward:
         fill = {"function": "#e2d6f7", "variable": "white"}.get(node.kind)
         look.style.update(color=BACKWARD, style=look.style["style"] + ",dashed")
         look.style["fillcolor"] = fill or look.style["fillcolor"]
     return look
+
+
+def _shape_of(data: Any) -> str:
+    return str(getattr(data, "shape", ()) or "")
 
 
 def to_dot(

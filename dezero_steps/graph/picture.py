@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ class Picture:
         # Graphviz 14 frees a wild pointer, and kills the kernel, if a label's first line is empty.
         source = re.sub(r'(label"?\s*=\s*")(?=\\[nlr]|\n)', r"\1 ", self.dot)
         with _graphviz():
-            graph = pygraphviz.AGraph(string=source)
+            graph = _parse(source)
             if format == "png" and not graph.graph_attr.get("dpi"):
                 # Twice the size on screen, within Cairo's limit of 32,767 pixels a side.
                 graph.graph_attr["dpi"] = min(144, 72 * 16000 // max(self.width, self.height))
@@ -83,7 +84,7 @@ def render(dot: Any) -> Picture:
         raise CourseError(f"Expected DOT text or a graphviz.Digraph, but got {type(dot).__name__}.")
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
     with _graphviz():
-        graph = pygraphviz.AGraph(string=source)
+        graph = _parse(source)
         nodes, edges = graph.nodes(), graph.edges()
         arrow = "->" if graph.is_directed() else "--"
         shown = [edge for edge in edges if "invis" not in (edge.attr.get("style") or "")]
@@ -96,6 +97,17 @@ def render(dot: Any) -> Picture:
     if len(nodes) > MAX_NODES or len(edges) > MAX_EDGES:
         raise CourseError(f"render draws at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges.")
     return Picture(source, "\n".join(lines), getattr(dot, "engine", "dot"))
+
+
+def _parse(source: str) -> Any:
+    _set_defaults()
+    return pygraphviz.AGraph(string=source)
+
+
+@cache
+def _set_defaults() -> None:
+    r"""Lay out nothing. Only after its first layout does Graphviz give nodes the label \N."""
+    pygraphviz.AGraph().layout("dot")
 
 
 def _caption(item: Any) -> str:

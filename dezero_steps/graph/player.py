@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import CourseError
 from ..files import write_atomically
-from .capture import Graph, Node, capture, variables_in
+from .capture import Graph, Node, capture, is_lazy, variables_in
 from .dot import ARROW, GRADIENT, LARGE, MUTED, SMALL, Look, look_of, to_dot
 from .drawing import best_fit
 from .layers import assign_layers
@@ -157,6 +157,10 @@ def play(
     Other keywords go to `backward`. With `create_graph=True`, the backward graph is seen to grow.
     """
     variables = variables_in(outputs)
+    if any(is_lazy(y) for y in variables):
+        raise CourseError(
+            "A lazy graph has no backward pass to play. Try draw(*grad([y], [x]), forward=y)."
+        )
     if len(variables) > MAX_PASSES:
         raise CourseError(f"play shows at most {MAX_PASSES} passes, but got {len(variables)}.")
     labels: Sequence[Any] = names if isinstance(names, list | tuple) else [names] * len(variables)

@@ -12,12 +12,7 @@ from dezero_steps.graph.picture import PAGE_WIDTH
 F, L = step60.functions, step60.layers
 SCROLLS_FROM = PAGE_WIDTH / 0.75
 
-arrays_pass_for_weights = pytest.mark.xfail(
-    strict=True, reason="what is computed from a constant input is taken for a layer's weights"
-)
-any_input = pytest.mark.parametrize(
-    "wrapped", [True, pytest.param(False, marks=arrays_pass_for_weights)], ids=["Variable", "array"]
-)
+any_input = pytest.mark.parametrize("wrapped", [True, False], ids=["Variable", "array"])
 
 
 def ones(step, *shape, wrapped=True):
@@ -100,7 +95,10 @@ def test_a_cnn_is_grouped_by_layer(wrapped):
     y = model(ones(step60, 2, 1, 8, 8, wrapped=wrapped))
     picture = draw(y, model=model)
     assert parameters(picture) == ["l0/W", "l0/b", "l3/W", "l3/b", "l6/W", "l6/b"]
-    assert layers_of(picture, "Linear")[-1] == "l6"
+    assert layers_of(picture, "Linear") == ["l0", "l3", "l6"]
+    assert layers_of(picture, "Im2col") == ["l0", "l3"]
+    assert set(layers_of(picture, "Reshape") + layers_of(picture, "Transpose")) == {"l0", "l3"}
+    assert layers_of(picture, "Flatten") == [""]
     assert layers_of(picture, "ReLU") + layers_of(picture, "Pooling") == ["", "", ""]
     assert picture.width <= SCROLLS_FROM
     size = len(pygraphviz.AGraph(string=picture.dot))
@@ -113,9 +111,25 @@ def test_an_unrolled_lstm_draws_each_gate_once():
     assert len(parameters(picture)) == len(set(parameters(picture))) == 14
     gates = {f"l0/{source}2{gate}" for source in "xh" for gate in "fiou"}
     assert set(layers_of(picture, "Linear")) == gates | {"l1"}
+    for function in ("Add", "Mul", "Sigmoid", "Tanh"):
+        assert set(layers_of(picture, function)) == {"l0"}
 
 
-@pytest.mark.xfail(strict=True, reason="the cell's path is left outside the LSTM's box")
+def test_what_follows_an_lstm_stays_outside_it():
+    model = step60.models.Sequential(L.LSTM(4), F.relu, F.dropout, L.Linear(1))
+    picture = draw(model(ones(step60, 2, 1)) + model(ones(step60, 2, 1)), model=model)
+    assert layers_of(picture, "ReLU") == ["", ""]
+    assert layers_of(picture, "Mul").count("") == 2  # the two dropouts
+
+
+@pytest.mark.parametrize("layer", [L.Conv2d, L.Deconv2d])
+def test_filters_take_their_own_reshapes_and_no_others(layer):
+    model = step60.models.Sequential(layer(2, 3))
+    y = model(ones(step60, 2, 16).reshape(2, 1, 4, 4)).reshape(2, -1)
+    first, *inner, last = layers_of(draw(y, model=model), "Reshape")
+    assert (first, set(inner), last) == ("", {"l0"}, "")
+
+
 def test_a_long_lstm_folds_by_layer():
     y, model = unrolled(10)
     picture = draw(y, model=model)
@@ -132,3 +146,10 @@ def test_resnet18_folds_into_its_blocks(resnet, wrapped):
     assert list(dict.fromkeys(found)) == ["stem", *blocks, "fc"]
     assert len(pygraphviz.AGraph(string=picture.dot)) <= 150
     assert picture.width <= 1.5 * PAGE_WIDTH
+
+
+def test_running_statistics_fold_into_their_block(resnet):
+    with step60.test_mode():
+        picture = draw(resnet(ones(step60, 1, 3, 32, 32, wrapped=False)), model=resnet)
+    assert "Folded into" in str(picture)
+    assert "" not in layers_of(picture, "Sub")

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -87,3 +88,12 @@ for _ in range(30):
     env = {**os.environ, "PATH": "", "MALLOC_PERTURB_": "165"}  # no `dot`; no lucky zeros
     done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_the_first_picture_of_a_process_names_its_unlabelled_nodes():
+    code = """
+from dezero_steps.graph import render
+print(render('digraph { a [label=A]; a -> b; c [label=""] }').svg)
+"""
+    svg = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert re.findall(r"<text[^>]*>([^<]*)", svg) == ["A", "b"]
