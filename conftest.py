@@ -6,7 +6,7 @@ import re
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from dezero_steps import catalog
+from dezero_steps import catalog, workspace
 from dezero_steps.authoring.lessons import kernel_environment
 from dezero_steps.errors import CourseError
 
@@ -20,6 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     os.environ.update(kernel_environment())
+    os.environ.pop(workspace.VARIABLE, None)  # set in JupyterLab's terminals, to a learner's folder
     if config.option.step:
         try:
             config.option.step = catalog.get_step(config.option.step).number

@@ -2,6 +2,7 @@
 
 from dezero_steps import step13, step14  # any snapshots, side by side
 from dezero_steps import check, diff, draw, hint, play, show, solution
+from dezero_steps import load_mine  # the framework that you write yourself
 """
 
 from importlib import import_module
@@ -22,6 +23,7 @@ _HOMES = {
     "hint": "exercises",
     "solution": "exercises",
     "use": "running",
+    "load_mine": "mine.loading",
     "track": "bars",
 }
 __all__ = list(_HOMES)

@@ -22,7 +22,20 @@ def step_or_last(step: int | str | None) -> Step:
     return catalog.steps()[-1] if step is None else catalog.get_step(step)
 
 
-class Alias:
+class Hook:
+    """An import hook that decides what `dezero` is. There is one at a time."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        raise NotImplementedError
+
+    def install(self) -> None:
+        """Forget the `dezero` that was imported before, and answer for the next."""
+        for name in [name for name in sys.modules if is_within(name, NAME)]:
+            del sys.modules[name]
+        sys.meta_path[:] = [self, *(hook for hook in sys.meta_path if not isinstance(hook, Hook))]
+
+
+class Alias(Hook):
     """An import hook that answers `dezero.x` with the very module `dezero_steps.stepNN.x`.
 
     Putting only the package in `sys.modules` would not do: `import dezero.core` would then run
@@ -34,7 +47,7 @@ class Alias:
         self.package = f"dezero_steps.{step.module_name}"
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if _is_within(name, NAME) and find_spec(self._real(name)):
+        if is_within(name, NAME) and find_spec(self._real(name)):
             return spec_from_loader(name, self)  # type: ignore[arg-type]
         return None
 
@@ -46,7 +59,7 @@ class Alias:
         # Enter all that is loaded. Importing a submodule later would set it on its package again,
         # and so hide a function of the same name.
         for name, module in list(sys.modules.items()):
-            if _is_within(name, self.package):
+            if is_within(name, self.package):
                 sys.modules[NAME + name.removeprefix(self.package)] = module
         vars(sys.modules[NAME])["is_simple_core"] = self.step.number in SIMPLE_CORE
 
@@ -59,10 +72,7 @@ def use(step: int | str | None = None) -> None:
 
     It may be called again with another step. Names imported before keep their old meaning.
     """
-    alias = Alias(step_or_last(step))
-    for name in [name for name in sys.modules if _is_within(name, NAME)]:
-        del sys.modules[name]
-    sys.meta_path[:] = [alias, *(hook for hook in sys.meta_path if not isinstance(hook, Alias))]
+    Alias(step_or_last(step)).install()
 
 
 def run_script(script: str, arguments: Sequence[str], step: Step) -> NoReturn:
@@ -80,5 +90,5 @@ def run_script(script: str, arguments: Sequence[str], step: Step) -> NoReturn:
     sys.exit(subprocess.call(command, env=environment))
 
 
-def _is_within(name: str, package: str) -> bool:
+def is_within(name: str, package: str) -> bool:
     return name == package or name.startswith(f"{package}.")

@@ -1,8 +1,33 @@
-"""Assertions for the step tests, worded for a learner who runs them on their own code."""
+"""What the step tests share: their markers, and assertions worded for a learner."""
 
 from typing import Any
 
 import numpy as np
+
+MARKERS = (
+    "ends_at(step, why): the first step on which it is untrue",
+    "paused_on(*steps, why): steps on which it cannot run",
+    "snapshot_only: not asked of a learner's own framework",
+)
+
+
+def step_of(test: Any) -> int:
+    """The step that a pytest item belongs to, from the name of its file."""
+    return int(test.path.stem.removeprefix("test_"))
+
+
+def holds_on(test: Any, step: int) -> bool:
+    """Must the framework pass this pytest item at that step?"""
+    if mark := test.get_closest_marker("ends_at"):
+        end, _why = mark.args
+        if step >= end:
+            return False
+    for mark in test.iter_markers("paused_on"):
+        if not mark.kwargs.get("why"):
+            raise TypeError(f"{test.name}: paused_on needs a reason, as why=...")
+        if step in mark.args:
+            return False
+    return step >= step_of(test)
 
 
 class Mismatch(AssertionError):
@@ -49,4 +74,8 @@ def expect(
     got, right = _plain(got), _plain(right)
     if not _agree(got, right, rtol, atol):
         causes = (why for value, why in (wrong or {}).items() if _agree(got, value, rtol, atol))
-        raise Mismatch(given, str(got), str(right), next(causes, None))
+        texts = [str(got), str(right)]
+        if isinstance(got, np.ndarray) and isinstance(right, (np.ndarray, list, int, float)):
+            if got.shape != np.shape(right):
+                texts = [f"{value}, of shape {np.shape(value)}" for value in (got, right)]
+        raise Mismatch(given, texts[0], texts[1], next(causes, None))

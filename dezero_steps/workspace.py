@@ -29,8 +29,12 @@ def locate(folder: str | os.PathLike[str] | None = None) -> Path:
     if named := folder or os.environ.get(VARIABLE):
         return Path(os.path.abspath(os.path.expanduser(named)))
     here = Path.cwd()
-    enclosing = (path for path in (here, *here.parents) if os.path.isdir(path / STATE))
-    return next(enclosing, here / DEFAULT)
+    return next(filter(exists, (here, *here.parents)), here / DEFAULT)
+
+
+def exists(folder: Path) -> bool:
+    """Has `lab` or `start` made this folder a workspace?"""
+    return os.path.isdir(folder / STATE)
 
 
 @dataclass

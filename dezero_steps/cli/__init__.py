@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ..errors import CourseError
-from . import doctor, framework, graph, lab, reading
+from . import doctor, framework, grade, graph, lab, mine, reading
 
 
 class Commands(click.Group):
@@ -36,7 +36,8 @@ class Commands(click.Group):
 def main() -> None:
     """Build a deep learning framework from NumPy, one step at a time.
 
-    Begin with `dezero-steps lab`. Each command has its own --help.
+    Begin with `dezero-steps lab` to read the lessons, or with `dezero-steps start 1` to write the
+    framework yourself. Each command has its own --help.
     """
     # Code and lesson titles are UTF-8, whatever encoding the system would give a pipe.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -49,6 +50,12 @@ main.add_command(reading.list_steps)
 main.add_command(reading.show)
 main.add_command(reading.diff)
 main.add_command(graph.graph)
+main.add_command(mine.start)
+main.add_command(mine.task)
+main.add_command(mine.check)
+main.add_command(mine.hint)
+main.add_command(mine.next_step)
+main.add_command(grade.grade)
 main.add_command(framework.run)
 main.add_command(framework.export)
 main.add_command(doctor.doctor)

@@ -5,14 +5,19 @@ from pathlib import Path
 
 import click
 
-from .. import catalog
+from .. import catalog, progress, workspace
 from ..errors import CourseError
-from .options import wants_colour
+from .options import wants_colour, workspace_option
 
 
 @click.command("list")
-def list_steps() -> None:
-    """List the steps, with the minutes that each lesson takes."""
+@workspace_option
+def list_steps(folder: Path | None) -> None:
+    """List the steps, with their minutes and your progress."""
+    folder, record = workspace.locate(folder), None
+    if workspace.exists(folder):
+        with progress.optional():
+            record = progress.read(folder)
     width = max(len(step.title) for step in catalog.steps())
     stages = groupby(catalog.steps(), lambda step: step.stage)
     for number, (stage, steps) in enumerate(stages, 1):
@@ -20,7 +25,25 @@ def list_steps() -> None:
             click.echo()
         click.secho(f"Stage {number}: {stage}", bold=wants_colour() or None)
         for step in steps:
-            click.echo(f"{step.number:4}  {step.title:{width}}  {step.minutes:3} min")
+            line = f"{step.number:4}  {step.title:{width}}  {step.minutes:3} min"
+            click.echo(f"{line}  {_progress(step, record)}".rstrip() if record else line)
+    if record:
+        names = {name for step in catalog.steps() for name in progress.exercise_names(step)}
+        built = record.steps & {step.number for step in catalog.steps()}
+        click.echo(
+            f"\nIn {folder}: {len(names & record.exercises)} of {len(names)} exercises solved, "
+            f"{len(built)} of {len(catalog.steps())} steps built."
+        )
+
+
+def _progress(step: catalog.Step, record: progress.Progress) -> str:
+    names = progress.exercise_names(step)
+    marks = [f"{len(names & record.exercises)}/{len(names)} exercises"]
+    if step.number in record.steps:
+        marks.append("built")
+    if step.number == record.current:
+        marks.append("<- you are here")
+    return "  ".join(marks)
 
 
 @click.command()
@@ -56,7 +79,16 @@ def show(step: str, symbols: tuple[str, ...]) -> None:
     metavar="FILE",
     help="Write a web page with the two steps side by side.",
 )
-def diff(first: str, second: str | None, symbols: tuple[str, ...], html: Path | None) -> None:
+@click.option("--mine", is_flag=True, help="Compare your own code (-) with step A (+).")
+@workspace_option
+def diff(
+    first: str,
+    second: str | None,
+    symbols: tuple[str, ...],
+    html: Path | None,
+    mine: bool,
+    folder: Path | None,
+) -> None:
     """Show what step A changed, or how steps A and B differ.
 
     The diff is coloured on a terminal, and a plain unified diff in a pipe.
@@ -65,11 +97,19 @@ def diff(first: str, second: str | None, symbols: tuple[str, ...], html: Path | 
       dezero-steps diff 14
       dezero-steps diff 14 16 --symbol Variable.backward
       dezero-steps diff 14 16 --html order.html
+      dezero-steps diff 14 --mine
     """
     from .. import listings
 
     steps = [catalog.get_step(step).number for step in (first, second) if step is not None]
-    difference = listings.diff(*steps, *symbols)
+    if not mine:
+        difference = listings.diff(*steps, *symbols)
+    elif second is not None:
+        raise CourseError("--mine compares your code with one step: leave out the second.")
+    else:
+        from ..mine.comparing import OwnDiff
+
+        difference = OwnDiff(workspace.locate(folder), catalog.get_step(first), symbols)
     if html is None:
         click.echo(difference.ansi() if wants_colour() else difference.plain(), nl=False)
         return

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Any, Literal
 
-from .. import catalog
+from .. import catalog, progress
 from ..errors import CourseError
 from .registry import Exercise, Wrong, find
 
@@ -63,7 +63,10 @@ def judge(item: Exercise, answer: Any) -> Verdict:
 
 
 def check(name: str, answer: Any) -> None:
-    """Try your answer to an exercise, and say what is wrong with it, if anything."""
+    """Try your answer to an exercise, and say what is wrong with it, if anything.
+
+    A correct answer is noted in your workspace, where `dezero-steps list` finds it.
+    """
     item = find(name)
     verdict = judge(item, answer)
     print(f"{item.name}: {verdict.outcome}.")
@@ -71,6 +74,7 @@ def check(name: str, answer: Any) -> None:
         print(verdict.explanation)
     if verdict.outcome == "correct":
         print(item.reason)
+        progress.record_exercise(item.name)
     else:
         print(f'For a nudge, run hint("{item.name}").')
 
