@@ -8,85 +8,82 @@ from dezero_steps.step51 import Function, Variable
 
 from .registry import Wrong, exercise
 
+_ELU = """
+import numpy as np
+from dezero_steps.step51 import Function, functions as F
+
+class ELU(Function):
+    def forward(self, x):
+        return np.where(x > 0, x, np.exp(np.minimum(x, 0)) - 1)
+
+    def backward(self, gy):
+        x = self.inputs[0]
+        return gy * F.exp(x * (x.data <= 0))
+"""
+_SLOPE = "F.exp(x * (x.data <= 0))"
+
 
 @exercise(
-    "51.relu6",
+    "51.elu",
     hints=(
-        "The function is flat in two places. Where does a nudge to x still reach the output?",
-        "Forward is `np.clip(x, 0, 6)`. With `x = self.inputs[0].data`, multiply `gy` by the mask "
-        "`(x > 0) & (x < 6)`.",
+        "The slope is exp(x) on the left, and 1 on the right. That 1 is exp of what?",
+        "Set the positive entries to 0 before taking the exponential, with a mask. With "
+        "`x = self.inputs[0]`, the slope is `F.exp(x * (x.data <= 0))`.",
     ),
-    solution="""
-        import numpy as np
-        from dezero_steps.step51 import Function
-
-        class ReLU6(Function):
-            def forward(self, x):
-                return np.clip(x, 0, 6)
-
-            def backward(self, gy):
-                x = self.inputs[0].data
-                return gy * ((x > 0) & (x < 6))
-    """,
-    reason="The gate is open only where the output follows the input, between the two corners.",
+    solution=_ELU,
+    reason="Masking before exp keeps it from overflowing, and F.exp keeps the slope in the graph.",
     mistakes={
-        """
-        import numpy as np
-        from dezero_steps.step51 import Function
-
-        class ReLU6(Function):
-            def forward(self, x):
-                return np.clip(x, 0, 6)
-
-            def backward(self, gy):
-                return gy * (self.inputs[0].data > 0)
-        """: "Above 6",
-        """
-        import numpy as np
-        from dezero_steps.step51 import Function, Variable
-
-        class ReLU6(Function):
-            def forward(self, x):
-                return np.clip(x, 0, 6)
-
-            def backward(self, gy):
-                x = self.inputs[0].data
-                return Variable(1.0 * ((x > 0) & (x < 6)))
-        """: "multiply it by `gy`",
-        """
-        import numpy as np
-        from dezero_steps.step51 import Function
-
-        class ReLU6(Function):
-            def forward(self, x):
-                return np.clip(x, 0, 6)
-
-            def backward(self, gy):
-                x = self.inputs[0].data
-                return gy * ((x >= 0) & (x <= 6))
-        """: "corners",
+        _ELU.replace(_SLOPE, "F.exp(x)"): "Where x is positive",
+        _ELU.replace(_SLOPE, "((x.data > 0) + F.exp(x) * (x.data <= 0))"): "overflows",
+        _ELU.replace(_SLOPE, "np.exp(np.minimum(x.data, 0))"): "second derivative",
+        _ELU.replace("gy * F.exp", "F.exp"): "multiply it by `gy`",
     },
 )
-def relu6(answer: Any) -> None:
-    function = answer()
-    if not isinstance(function, Function):
+def elu(answer: Any) -> None:
+    if not isinstance(answer(), Function):
         raise Wrong("The answer must be a subclass of `Function`.")
-    points = [-2, 0, 0.5, 5, 6, 9]
+
+    def differentiate(y: Any, x: Variable) -> Variable:
+        x.cleargrad()
+        y.backward(create_graph=True)
+        return Variable(np.zeros(x.shape)) if x.grad is None else x.grad
+
+    def same(got: Variable, right: Any) -> bool:
+        return got.shape == np.shape(right) and np.allclose(got.data, right)
+
+    points, slope = [-2, -1, 0.5, 3], np.exp([-2, -1, 0, 0])
     x = Variable(np.array(points))
-    y: Any = function(x)
-    if y.data.tolist() != [0, 0, 0.5, 5, 6, 6]:
-        raise Wrong(f"Forward on {points} gave {y.data.tolist()}, not [0, 0, 0.5, 5, 6, 6].")
-    (3 * y).backward()
-    got = None if x.grad is None else x.grad.data.tolist()
-    causes = {
-        (0, 0, 3, 3, 3, 3): " Above 6 the output is flat too, so no gradient passes there.",
-        (0, 0, 1, 1, 0, 0): " That is the slope alone: multiply it by `gy`.",
-        (0, 3, 3, 3, 3, 0): " At the corners, 0 and 6, take the slope to be 0.",
-    }
-    if got != [0, 0, 3, 3, 0, 0]:
-        cause = causes.get(tuple(got or ()), "")
+    y = answer()(x)
+    if not same(y, right := np.array([*(slope[:2] - 1), 0.5, 3])):
+        raise Wrong(f"Forward on {points} gave {y.data.round(3)}, not {right.round(3)}.")
+
+    gx = differentiate(3 * y, x)
+    if not same(gx, 3 * slope):
+        cause = ""
+        if same(gx, slope):
+            cause = " That is the slope alone: multiply it by `gy`."
+        elif np.allclose(gx.data[:2], 3 * slope[:2]):
+            cause = " Where x is positive the output is x itself, with a slope of 1."
         raise Wrong(
-            f"The gradient of 3 * ReLU6(x) at {points} was {got}, not [0, 0, 3, 3, 0, 0].{cause}"
+            f"The gradient of 3 * ELU(x) at {points} was {gx.data.round(3)}, "
+            f"not {(3 * slope).round(3)}.{cause}"
+        )
+
+    ggx = differentiate(gx, x)
+    if not same(ggx, right := 3 * slope * [1, 1, 0, 0]):
+        cause = "" if ggx.data.any() else " A slope computed from `.data` counts as a constant."
+        raise Wrong(
+            f"The second derivative of 3 * ELU(x) at {points} was {ggx.data.round(3)}, "
+            f"not {right.round(3)}.{cause}"
+        )
+
+    x = Variable(np.array([1000.0]))
+    with np.errstate(all="ignore"):
+        gx = differentiate(answer()(x), x)
+    if not same(gx, [1]):
+        raise Wrong(
+            f"The gradient at 1000 was {gx.data[0]}, not 1. exp(1000) overflows to infinity, and "
+            "infinity times 0 is nan: mask first, and take the exponential afterwards."
         )
 
 

@@ -12,11 +12,11 @@ from .registry import Wrong, exercise
 _CONVOLVE = """
 from dezero_steps.step55 import functions as F, utils
 
-def convolve(x, W, stride, pad):
-    M, _, KH, KW = W.shape
+def convolve(x, filters, stride, pad):
+    M, _, KH, KW = filters.shape
     OH = utils.get_conv_outsize(x.shape[2], KH, stride, pad)
     OW = utils.get_conv_outsize(x.shape[3], KW, stride, pad)
-    y = F.im2col(x, (KH, KW), stride, pad) @ W.reshape(M, -1).T
+    y = F.im2col(x, (KH, KW), stride, pad) @ filters.reshape(M, -1).T
     return y.reshape(len(x), OH, OW, M).transpose(0, 3, 1, 2)
 """
 
@@ -26,15 +26,19 @@ def convolve(x, W, stride, pad):
     hints=(
         "Make each filter a column. The product has a row for each place and a column for each "
         "filter, so its axes are in the order N, OH, OW, M.",
-        "Multiply the rows by `W.reshape(M, -1).T`, reshape to (N, OH, OW, M), and transpose "
-        "with (0, 3, 1, 2). `utils.get_conv_outsize` gives OH and OW.",
+        "Multiply the rows by `filters.reshape(M, -1).T`, reshape to (N, OH, OW, M), and "
+        "transpose with (0, 3, 1, 2). `utils.get_conv_outsize` gives OH and OW.",
     ),
     solution=_CONVOLVE,
     reason="Every piece already has a backward, so this convolution can be trained as it stands.",
     mistakes={
         _CONVOLVE.replace("OH, OW, M).transpose(0, 3, 1, 2)", "M, OH, OW)"): "wrong places",
-        _CONVOLVE.replace("W.reshape(M, -1).T", "W.reshape(-1, M)"): "mixes the filters",
-        _CONVOLVE.replace("W.reshape", "W.data.reshape"): "No gradient reached `W`",
+        _CONVOLVE.replace(
+            "filters.reshape(M, -1).T", "filters.reshape(-1, M)"
+        ): "mixes the filters",
+        _CONVOLVE.replace(
+            "filters.reshape", "filters.data.reshape"
+        ): "No gradient reached `filters`",
     },
 )
 def convolve(answer: Any) -> None:
@@ -55,14 +59,14 @@ def convolve(answer: Any) -> None:
             if np.allclose(np.sort(y.data, None), np.sort(right, None)):
                 cause = "The right numbers are in the wrong places: transpose to move M forward."
             elif np.allclose(np.sort(y.data, None), np.sort(mixed, None)):
-                cause = "`W.reshape(-1, M)` mixes the filters: make each a row, then transpose."
+                cause = "`reshape(-1, M)` mixes the filters: make each a row, then transpose."
             at = np.unravel_index(abs(y.data - right).argmax(), right.shape)
             raise Wrong(
                 f"{given} gave {y.data[at]:.2f} at {tuple(map(int, at))}, "
                 f"not {right[at]:.2f}. {cause}"
             )
         y.backward()
-        for name, variable in [("x", x), ("W", W)]:
+        for name, variable in [("x", x), ("filters", W)]:
             if variable.grad is None:
                 raise Wrong(f"No gradient reached `{name}`: using `.data` cuts the graph.")
 
