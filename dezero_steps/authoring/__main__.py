@@ -7,7 +7,8 @@ import click
 
 from .. import catalog
 from ..errors import CourseError
-from . import snapshots
+from ..files import write_atomically
+from . import reference, snapshots
 
 
 class Commands(click.Group):
@@ -61,6 +62,15 @@ def build(numbers: tuple[int, ...], folder: Path | None) -> None:
         if folder:
             for picture in pictures.save(notebook, folder / f"{number:02}"):
                 click.echo(f"  {picture}")
+
+
+@main.command()
+def api() -> None:
+    """Write docs/api.md from the last step's docstrings, and list the names that lack one."""
+    write_atomically(reference.path(), reference.page())
+    click.echo("Wrote docs/api.md.")
+    for name in reference.undocumented():
+        click.echo(f"  No docstring: {name}")
 
 
 @main.command()

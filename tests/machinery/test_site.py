@@ -22,6 +22,7 @@ links = import_module("dezero_steps.authoring.site.links")
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:myst_parser")
 
+API = catalog.ROOT / "docs" / "api.md"
 STEPS = catalog.steps()[:2]
 PROSE = r"""A zebra has $x < y$ stripes, as [the guide](../docs/guide.md#the-details) says:
 $$\begin{aligned} y &= \frac{a}{b} \\ &= TERMS \end{aligned}$$
@@ -126,6 +127,17 @@ def test_broken_links_and_formulas_fail_the_build_and_are_all_listed(course, tmp
     assert result.exit_code == 1 and not (tmp_path / "site").exists()
     for cause in ("README.md:3", "99_gone", "no-such-part", "lost.png", "nonsense", "x^1^2"):
         assert cause in result.stderr
+
+
+def test_the_api_reference_is_a_page_of_the_manual(course, tmp_path):
+    shutil.copy(API, course / "docs")
+    (course / "docs" / "command.md").write_text("# The command\n\n## run\n")
+    (course / "docs" / "book.md").write_text("# The book\n\n## Limits of the framework\n")
+    result = build(tmp_path / "site")
+    assert result.exit_code == 0, result.output
+    assert 'href="docs/api.html">API reference' in (tmp_path / "site/index.html").read_text("utf-8")
+    page = (tmp_path / "site/docs/api.html").read_text("utf-8")
+    assert "<h3>core.Variable" in page and "<td><p>Keep the largest value of each patch." in page
 
 
 def test_a_broken_link_written_as_html_fails_the_build(course, tmp_path):

@@ -14,7 +14,7 @@ from ...errors import CourseError
 MANUAL = ["README.md", "docs/*.md", "benchmarks/*.md", "dezero_steps/data/README.md"]
 # Of these, only the files that some page links to reach the website.
 LINKABLE = ["LICENSE", "README.md", "pyproject.toml"]
-LINKABLE += [".ci", "benchmarks", "dezero_steps", "docs", "notebooks", "steps", "tests"]
+LINKABLE += [".ci", "benchmarks", "dezero_steps", "docs", "examples", "notebooks", "steps", "tests"]
 
 FRONT = """# dezero-steps
 
