@@ -373,6 +373,83 @@ def deconvolutions(rng):
         yield call(x, W, normal(rng, shape[1]), stride, pad, outsize=shape[2:])
 
 
+def held(rng):
+    """Nudging sees the slope that `stop_gradient` hides, unless there is nothing to nudge."""
+    return [Case((normal(rng, shape),), smooth=0 in shape) for shape in SHAPES]
+
+
+def comparisons(rng):
+    yield from binary()(rng)
+    yield edge(np.array([1.0, 2.0]), np.array([1.0, 1.0]))
+
+
+def winners(rng):
+    yield from (case for case in reductions(rng) if not isinstance(case.kwargs.get("axis"), tuple))
+    yield edge(np.array([[0.0, 1, 1], [2, 2, 2]]), axis=1)
+
+
+def choices(rng):
+    for case in binary()(rng):
+        shape = np.broadcast_shapes(*map(np.shape, case.args))
+        yield call(np.asarray(rng.random(shape) < 0.5), *case.args)
+    yield call(rng.random((4, 1, 3)) < 0.5, normal(rng, (2, 1)), normal(rng, 3))
+    yield call(np.array(True), normal(rng, 3), normal(rng, 3))
+
+
+def picks(rng):
+    for axis in [0, 1, -1]:
+        for shape in [(), (0,), (7,), (2, 3)]:
+            yield call(normal(rng, (3, 4, 3)), np.asarray(rng.integers(-3, 3, shape)), axis)
+    yield from (call(normal(rng, 3), index) for index in [1, [2, 2], np.array([1, 1], np.uint8)])
+
+
+def stacks(rng):
+    """A case's inputs are arrays, so the pieces to join are the rows of one."""
+    for shape, axis in [((1, 3), 0), ((3, 2), -1), ((3, 2, 4), 0), ((3, 2, 4), 1), ((2, 0, 3), -2)]:
+        yield call(normal(rng, shape), axis)
+
+
+def contractions(rng):
+    yield call(normal(rng, (2, 3, 4)), normal(rng, (3, 4, 2)))
+    for a, b, axes in [
+        ((), (), 0),
+        ((2,), (3, 2), 0),
+        ((3,), (3,), 1),
+        ((2, 3), (3, 4), 1),
+        ((2, 0), (0, 3), 1),
+        ((0, 2), (2, 3), 1),
+        ((2, 3, 4), (4, 5, 2), ([0, 2], [2, 0])),
+        ((3, 3, 3), (3, 3, 3), ([2, 0], [0, 1])),
+        ((2, 3, 4), (5, 3), ([-2], [-1])),
+    ]:
+        yield call(normal(rng, a), normal(rng, b), axes)
+
+
+def vectors_to_standardise(rng):
+    for shape in [(4,), (3, 3), (2, 3, 5), (0, 3)]:
+        for settings in [{}, {"eps": 0.1}]:
+            size = shape[-1]
+            yield call(normal(rng, shape), normal(rng, size), normal(rng, size), **settings)
+
+
+def queries_and_keys(rng):
+    for q, k in [
+        ((1, 1), (1, 1)),
+        ((3, 3), (3, 3)),
+        ((2, 4), (5, 4)),
+        ((2, 2, 3, 4), (2, 2, 3, 4)),
+        ((2, 1, 3), (4, 3)),
+    ]:
+        for causal in [False, True]:
+            yield call(normal(rng, q), normal(rng, k), causal=causal)
+
+
+def queries_keys_and_values(rng):
+    for case in queries_and_keys(rng):
+        q, k = case.args
+        yield call(q, k, normal(rng, (*k.shape[:-1], 2)), **case.kwargs)
+
+
 # The PyTorch equivalents that take more than a line.
 
 
@@ -474,6 +551,27 @@ def torch_deconv2d(torch, x, W, b=None, stride=1, pad=0, outsize=None):
     return torch.nn.functional.conv_transpose2d(x, W, b, stride, pad, extra)
 
 
+def torch_gather(torch, x, indices, axis=0):
+    indices, axis = torch.as_tensor(indices).long(), axis % x.ndim
+    picked = x.index_select(axis, indices.ravel() % x.shape[axis])
+    return picked.reshape((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
+
+
+def torch_layer_norm(torch, x, gamma, beta, eps=1e-5):
+    return torch.nn.functional.layer_norm(x, x.shape[-1:], eps=eps) * gamma + beta
+
+
+def torch_attention(torch, q, k, v, causal=False):
+    Tq, Tk = q.shape[-2], k.shape[-2]
+    seen = torch.ones(Tq, Tk, dtype=torch.bool).tril(Tk - Tq) if causal else None
+    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):  # it has every order
+        return torch.nn.functional.scaled_dot_product_attention(q, k, v, seen)
+
+
+def torch_attention_weights(torch, q, k, causal=False):
+    return torch_attention(torch, q, k, torch.eye(k.shape[-2], dtype=k.dtype), causal)
+
+
 CLIPS = [
     {"x_min": low, "x_max": high}
     for low, high in [(-0.5, 0.5), (0, None), (None, 0.3), (np.float64(-1), np.float64(1))]
@@ -560,4 +658,23 @@ TABLE = [
     Row("conv2d_simple", 57, convolutions, named("conv2d")),
     Row("deconv2d", 57, deconvolutions, torch_deconv2d),
     Row("embed_id", 59, lookups, lambda torch, x, W: W[torch.as_tensor(x).long()]),
+    Row("sqrt", 62, unary(positive), named("sqrt"), order=3),
+    Row("abs", 62, unary(edges=[0.0]), named("abs")),
+    Row("stop_gradient", 62, held, named("detach")),
+    Row("greater", 62, comparisons, lambda torch, x0, x1: x0 > x1, keeps_dtype=False),
+    Row(
+        "argmax",
+        62,
+        winners,
+        lambda torch, x, axis=None, keepdims=False: x.argmax(axis, keepdims),
+        keeps_dtype=False,
+    ),
+    Row("where", 62, choices, named("where")),
+    Row("gather", 62, picks, torch_gather, order=3),
+    Row("concat", 62, stacks, lambda torch, xs, axis: torch.cat(list(xs), axis)),
+    Row("tensordot", 62, contractions, named("tensordot")),
+    Row("gelu", 68, unary(), lambda torch, x: torch.nn.functional.gelu(x, approximate="tanh")),
+    Row("layer_norm", 68, vectors_to_standardise, torch_layer_norm),
+    Row("attention_weights", 68, queries_and_keys, torch_attention_weights),
+    Row("attention", 68, queries_keys_and_values, torch_attention),
 ]
