@@ -18,7 +18,8 @@ STATES = np.eye(CELLS, dtype=np.float32)  # row i stands for cell i
 
 def walk(policy: Model) -> tuple[list[tuple[int, Variable]], float]:
     """Play once. Return each cell visited with the chance of the move made, and the reward."""
-    cell, visits = 0, []
+    cell = 0
+    visits: list[tuple[int, Variable]] = []
     while cell < CELLS and len(visits) < MOVES:
         chances = F.softmax(policy(STATES[[cell]]))[0]
         move = RIGHT if np.random.rand() < chances.data[RIGHT] else LEFT
