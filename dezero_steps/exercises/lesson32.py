@@ -46,59 +46,55 @@ def softplus(answer: Any) -> None:
     require_orders(answer, Variable(np.array(log(3))), (log(4), 3 / 4, 3 / 16, -3 / 32))
 
 
+_SLOPE = """
+        import numpy as np
+        from dezero_steps.step32 import Variable
+
+        def slope(y, x):
+            before = x.grad
+            x.cleargrad()
+            y.backward(create_graph=True)
+            gx = x.grad
+            x.grad = before
+            return Variable(np.zeros(x.shape)) if gx is None else gx
+"""
+
+
 @exercise(
     "32.slope",
     hints=(
-        "`x.grad` must be empty before the pass, and again after it.",
-        "Clear, call `y.backward(create_graph=True)`, keep `x.grad` under another name, clear "
-        "again, and return what you kept.",
+        "Borrow the slot: take out what `x.grad` holds, run a recorded pass, and put it back.",
+        "Keep `x.grad` under another name, clear it, and call `y.backward(create_graph=True)`. "
+        "Read the answer, and restore `x.grad`. If the answer is None, return a variable of zeros.",
     ),
-    solution="""
-        def slope(y, x):
-            x.cleargrad()
-            y.backward(create_graph=True)
-            gx = x.grad
-            x.cleargrad()
-            return gx
-    """,
-    reason="The last cleargrad also breaks the cycle from x to its gradient and back.",
+    solution=_SLOPE,
+    reason="Since x does not point to the recorded gradient afterwards, no cycle is left either.",
     mistakes={
-        """
-        def slope(y, x):
-            x.cleargrad()
-            y.backward()
-            gx = x.grad
-            x.cleargrad()
-            return gx
-        """: "has no creator",
-        """
-        def slope(y, x):
-            y.backward(create_graph=True)
-            gx = x.grad
-            x.cleargrad()
-            return gx
-        """: "was added in",
-        """
-        def slope(y, x):
-            x.cleargrad()
-            y.backward(create_graph=True)
-            return x.grad
-        """: "still holds",
+        _SLOPE.replace("create_graph=True", ""): "has no creator",
+        _SLOPE.replace("x.cleargrad()", "pass"): "was added in",
+        _SLOPE.replace("x.grad = before", "x.cleargrad()"): "put back",
+        _SLOPE.replace("Variable(np.zeros(x.shape)) if gx is None else ", ""): "means zero",
     },
 )
 def slope(answer: Any) -> None:
-    x = Variable(np.array(2.0))
-    x.grad = Variable(np.array(100.0))
-    y = x**4
-    for order, right in enumerate((32, 48, 48, 24), start=1):
-        y = answer(y, x)
-        given = f"For x⁴ at 2, the derivative of order {order}"
-        if not isinstance(y, Variable):
-            raise Wrong(f"{given} came back as {y}, which is not a variable.")
-        if not isclose(float(y), right):
-            cause = " The 100 that `x.grad` held was added in." if float(y) == 132 else ""
-            raise Wrong(f"{given} is {float(y):g}, not {right}.{cause}")
-        if y.creator is None:
-            raise Wrong(f"{given} is right, but has no creator: the pass was not recorded.")
-        if x.grad is not None:
-            raise Wrong(f"{given} is right, but `x.grad` still holds {x.grad}, and not None.")
+    for before in (100, None):
+        x = Variable(np.array(2.0))
+        x.grad = None if before is None else Variable(np.array(float(before)))
+        y = x**3
+        for order, right in enumerate((12, 12, 6, 0, 0), start=1):
+            y = answer(y, x)
+            given = f"For x³ at 2, the derivative of order {order}"
+            if not isinstance(y, Variable):
+                cause = " If nothing reaches x, that means zero." if right == 0 else ""
+                raise Wrong(f"{given} came back as {y}, which is not a variable.{cause}")
+            if not isclose(float(y), right):
+                added = float(y) == right + 100
+                cause = " The 100 that `x.grad` held was added in." if added else ""
+                raise Wrong(f"{given} is {float(y):g}, not {right}.{cause}")
+            if right != 0 and y.creator is None:
+                raise Wrong(f"{given} is right, but has no creator: the pass was not recorded.")
+            if (None if x.grad is None else float(x.grad)) != before:
+                raise Wrong(
+                    f"{given} is right, but `x.grad` went from {before} to {x.grad}. "
+                    "What it held must be put back."
+                )

@@ -3,12 +3,11 @@
 from math import isclose
 from typing import Any
 
+import numpy as np
+
 from .registry import Wrong, exercise
 
-
-def _program(body: str, between: str = "x.cleargrad()", zero: bool = True) -> str:
-    second = "0.0 if x.grad is None else float(x.grad)" if zero else "float(x.grad)"
-    return f"""
+_HALLEY = """
         import numpy as np
         from dezero_steps.step33 import Variable
 
@@ -17,19 +16,10 @@ def _program(body: str, between: str = "x.cleargrad()", zero: bool = True) -> st
             y = f(x)
             y.backward(create_graph=True)
             gx = x.grad
-            {between}
+            x.cleargrad()
             gx.backward()
-            return float(y), float(gx), {second}
-        {body}"""
+            return float(y), float(gx), float(x.grad)
 
-
-_SAFE_STEP = """
-        def safe_step(f, at):
-            _, first, second = measure(f, at)
-            return at - first / second if second > 0 else at - 0.1 * first
-"""
-
-_HALLEY = """
         def halley(f, start, steps):
             at = start
             for _ in range(steps):
@@ -38,46 +28,23 @@ _HALLEY = """
             return at
 """
 
+_NEWTON = """
+        import numpy as np
+        from dezero_steps.step33 import Variable
 
-@exercise(
-    "33.safe_step",
-    hints=(
-        "Find both derivatives, and then choose. What is `x.grad` after the second pass on a line?",
-        "Take the second derivative as 0 if `x.grad is None`. Return `at - first / second` if it "
-        "is positive, and `at - 0.1 * first` otherwise.",
-    ),
-    solution=_program(_SAFE_STEP),
-    reason="Dividing by a negative second derivative turns the step round, and 0 allows no step.",
-    mistakes={
-        _program(_SAFE_STEP, between=""): "24 + 44",
-        _program(_SAFE_STEP.replace("second > 0", "second != 0")): "uphill",
-        _program(_SAFE_STEP, zero=False): "stays None",
-    },
-)
-def safe_step(answer: Any) -> None:
-    def quartic(x: Any) -> Any:
-        return x**4 - 2 * x**2
-
-    cases: list[tuple[str, Any, float, float, dict[float, str]]] = [
-        ("x⁴ - 2x²", quartic, 2.0, 2 - 24 / 44, {2 - 24 / 68: " It divided by 24 + 44: clear."}),
-        ("x⁴ - 2x²", quartic, 0.5, 0.65, {-1: " There y'' is -1, so Newton's step heads uphill."}),
-        ("3x", lambda x: 3 * x, 1.0, 0.7, {}),
-    ]
-    for label, f, at, right, causes in cases:
-        try:
-            got = answer(f, at)
-        except (TypeError, AttributeError) as error:
-            if "NoneType" not in str(error):
-                raise
-            raise Wrong(
-                f"For {label} at {at:g}, `x.grad` stays None in the second pass. That means zero "
-                "if the first pass had create_graph=True, and the slope does not depend on x."
-            ) from None
-        if got is None:
-            raise Wrong(f"For {label} at {at:g}, the result was None: return the new position.")
-        if not isclose(got, right):
-            cause = next((why for value, why in causes.items() if isclose(got, value)), "")
-            raise Wrong(f"For {label}, {at:g} led to {float(got):g}, not {right:g}.{cause}")
+        def newton_step(f, a, b):
+            x0, x1 = Variable(np.array(a)), Variable(np.array(b))
+            f(x0, x1).backward(create_graph=True)
+            slopes = x0.grad, x1.grad
+            H = []
+            for slope in slopes:
+                x0.cleargrad()
+                x1.cleargrad()
+                slope.backward()
+                H.append([float(x0.grad), float(x1.grad)])
+            step = np.linalg.solve(H, [float(slope) for slope in slopes])
+            return a - step[0], b - step[1]
+"""
 
 
 @exercise(
@@ -87,12 +54,12 @@ def safe_step(answer: Any) -> None:
         "In the loop, make a new variable, run the two passes with a `cleargrad` between them, "
         "and apply the formula to plain floats.",
     ),
-    solution=_program(_HALLEY),
+    solution=_HALLEY,
     reason="Near a simple root, each of these steps about triples the number of correct digits.",
     mistakes={
-        _program(_HALLEY, between=""): "f' + f''",
-        _program(_HALLEY.replace(" - value * second", "")): "f'' played no part",
-        _program(_HALLEY.replace("measure(f, at)", "measure(f, start)")): "afresh",
+        _HALLEY.replace("x.cleargrad()", "pass"): "f' + f''",
+        _HALLEY.replace(" - value * second", ""): "f'' played no part",
+        _HALLEY.replace("measure(f, at)", "measure(f, start)"): "afresh",
     },
 )
 def halley(answer: Any) -> None:
@@ -111,3 +78,47 @@ def halley(answer: Any) -> None:
                 f"For x³ - 2, {steps} steps from 1 gave {float(got):.9f}, not {right:.9f}. Each "
                 "step must find all three numbers afresh, starting from an empty `x.grad`."
             )
+
+
+@exercise(
+    "33.newton_step",
+    hints=(
+        "It takes three passes: a recorded one for the two slopes, and then one from each slope.",
+        "Keep both slopes. For each, clear both inputs, call `backward` on it, and read the two "
+        "gradients as floats: that is a row of `H`.",
+    ),
+    solution=_NEWTON,
+    reason="H knows which way the valley runs, so the step can follow it, with no learning rate.",
+    mistakes={
+        _NEWTON.replace("x1.cleargrad()", "pass"): "clear both inputs",
+        _NEWTON.replace("solve(H, ", "solve(H * np.eye(2), "): "only the diagonal",
+        _NEWTON.replace("a - step[0], b - step[1]", "a + step[0], b + step[1]"): "Subtract",
+    },
+)
+def newton_step(answer: Any) -> None:
+    cases: list[tuple[str, Any, Any, Any, Any]] = [
+        ("a⁴ + ab + b²", lambda a, b: a**4 + a * b + b**2, (1.0, 1.0), [5, 3], [[12, 1], [1, 2]]),
+        (
+            "Rosenbrock's function",
+            lambda a, b: 100 * (b - a**2) ** 2 + (1 - a) ** 2,
+            (2.0, 3.0),
+            [802, -200],
+            [[3602, -800], [-800, 200]],
+        ),
+    ]
+    for label, f, point, g, H in cases:
+        result = answer(f, *point)
+        if np.shape(result) != (2,):
+            raise Wrong(f"For {label} at {point}, the result was {result}, not a pair of floats.")
+        got, step = np.array([float(number) for number in result]), np.linalg.solve(H, g)
+        if np.allclose(got, point - step):
+            continue
+        cause = f"There g is {g} and H is {H}. If yours differ, clear both inputs before each pass."
+        if np.allclose(got, point + step):
+            cause = "Subtract the step from the point."
+        elif np.allclose(got, point - g / np.diag(H)):
+            cause = "That uses only the diagonal of H, but each slope depends on both inputs."
+        raise Wrong(
+            f"For {label}, {point} led to {got.round(4).tolist()}, "
+            f"not {(point - step).round(4).tolist()}. {cause}"
+        )

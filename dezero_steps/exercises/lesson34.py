@@ -37,7 +37,7 @@ _TAYLOR = (
 @exercise(
     "34.nth_derivative",
     hints=(
-        "Keep one variable for the latest derivative. After each pass, see whether `x` was reached.",
+        "Keep one variable for the latest derivative. After each pass, ask if `x` was reached.",
         "Repeat `n` times: clear, call `y.backward(create_graph=True)`, return 0.0 if `x.grad is "
         "None`, and otherwise set `y = x.grad`.",
     ),
@@ -80,7 +80,7 @@ def nth_derivative(answer: Any) -> None:
     "34.taylor",
     hints=(
         "Find the n + 1 coefficients once, and return a function that sums the terms.",
-        "Term k is `nth_derivative(f, p, k) / math.factorial(k) * (x - p) ** k`, for k from 0 to n.",
+        "Term k is `nth_derivative(f, p, k) / math.factorial(k) * (x - p) ** k`, for k up to n.",
     ),
     solution=_TAYLOR,
     reason="Differentiating (x - p)ᵏ k times gives k!, so dividing by it makes each order match f.",

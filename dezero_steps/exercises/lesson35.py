@@ -29,7 +29,7 @@ _NEXT = """
         "`k - 1`, and subtract it at place `k + 1`.",
     ),
     solution=_NEXT,
-    reason="Collecting like terms makes each order one number longer, not nearly three times larger.",
+    reason="With like terms collected, each order is one number longer, and no more.",
     mistakes={
         _NEXT.replace("result[k + 1] -= slope", ""): "times dy/dx",
         _NEXT.replace("k * coefficients", "coefficients"): "brings down its exponent",
