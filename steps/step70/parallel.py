@@ -4,6 +4,7 @@ Start a script in two processes with `mpiexec -n 2 python script.py`.
 """
 
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from typing import Any, Self
@@ -47,6 +48,7 @@ class DataParallel:
         if error is not None and self.size > 1:
             report = "".join(traceback.format_exception(error))
             print(f"rank {self.rank} failed:\n{report}", file=sys.stderr, flush=True)
+            time.sleep(0.5)  # lets mpiexec pass the report on
             self.world.Abort(1)
 
     def broadcast_parameters(self) -> None:

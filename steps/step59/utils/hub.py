@@ -10,10 +10,11 @@ from .files import FilePath
 
 def hub_file(source: FilePath, name: str) -> Path:
     """Find one file of a model. `source` is a folder on this computer, or a name on the Hub."""
-    if isinstance(source, Path) or Path(source).is_dir():
-        if not (Path(source) / name).is_file():
+    folder = Path(source).expanduser()
+    if isinstance(source, Path) or folder.is_absolute() or folder.is_dir():
+        if not (folder / name).is_file():
             raise FileNotFoundError(f"there is no {name} in {source}")
-        return Path(source) / name
+        return folder / name
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download(str(source), name))

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,11 +34,15 @@ class Trace:
             )
         self.captured = [x for x in leaves if not isinstance(x, Literal)]  # parameters, mostly
         self.inputs = [*placeholders, *self.captured]
+        self.reached: list[Variable] = []  # the inputs that get a gradient, which backward finds
 
         steps = make_steps(self.program)
         # Backward may use what forward writes to memory anyway. The rest it computes again.
         self.saved = [y for step in steps for y in step.outputs] if Config.enable_backprop else []
         self.forward = Plan(steps, self.inputs, [*self.program.outputs, *self.saved])
+
+    def __deepcopy__(self, memo: dict) -> Self:
+        return self  # it never changes, and compiled code cannot be copied
 
     @functools.cached_property
     def backward(self) -> Plan:
@@ -49,9 +53,8 @@ class Trace:
             seeds = [(y, gy) for y, gy in zip(ys, gys) if y.needs_grad]
             grads = backpropagate(seeds, [x for x in self.inputs if x.needs_grad], pull_back_lazily)
         self.reached = list(grads)
-        program = run_passes(
-            Program.of([as_node(gx) for gx in grads.values()], given=set(self.saved))
-        )
+        gxs = [as_node(gx) for gx in grads.values()]
+        program = run_passes(Program.of(gxs, given=set(self.saved)))
         return Plan(make_steps(program), [*self.inputs, *self.saved, *gys], program.outputs)
 
     def replay(self, inputs: Sequence[Variable], saved: Sequence[Array]) -> list[Variable]:
@@ -75,25 +78,24 @@ class Compiled(Function):
         self.trace = trace
 
     def forward(self, *xs: Array) -> tuple[Array, ...]:
-        results, count = self.trace.forward(*xs), len(self.trace.program.outputs)
-        self.saved = results[count:]
-        return tuple(results[:count])
+        results, nodes = self.trace.forward(*xs), self.trace.program.outputs
+        self.saved = results[len(nodes) :]
+        for i, node in enumerate(nodes):
+            if node.creator is None or node in nodes[:i]:  # simplifying has left it no array
+                results[i] = results[i].copy()
+        return tuple(results[: len(nodes)])
 
     def backward(self, *gys: Variable) -> tuple:
         trace = self.trace
         if Config.enable_backprop:  # create_graph wants a record of the pass, which C cannot keep
-            xs = [
-                F.copy(x) if x.needs_grad else x for x in self.inputs
-            ]  # distinct, even in f(x, x)
+            # Copies keep the inputs distinct, even in f(x, x).
+            xs = [F.copy(x) if x.needs_grad else x for x in self.inputs]
             grads = backpropagate(zip(trace.replay(xs, self.saved), gys), xs)
             return tuple(grads.get(x) for x in xs)
 
-        plan = trace.backward
-        starts = [
-            gy.data.astype(np.result_type(dtype, 1.0), copy=False)
-            for gy, (_, dtype) in zip(gys, self.output_types)
-        ]
-        arrays = dict(
-            zip(trace.reached, plan(*[x.data for x in self.inputs], *self.saved, *starts))
-        )
-        return tuple([arrays.get(x) for x in trace.inputs])
+        arrays = [x.data for x in self.inputs] + self.saved
+        for gy, (_, dtype) in zip(gys, self.output_types):  # each in the dtype that was compiled
+            arrays.append(gy.data.astype(np.result_type(dtype, 1.0), copy=False))
+        results = trace.backward(*arrays)
+        gxs = dict(zip(trace.reached, results))
+        return tuple([gxs.get(x) for x in trace.inputs])

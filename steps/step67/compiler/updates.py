@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -60,15 +61,18 @@ class Element(np.lib.mixins.NDArrayOperatorsMixin):
             raise TypeError(f"{ADVICE}, and cannot follow np.{function.__name__}")
         return Element(self.recorder, "0")  # scratch space, which the loop keeps in a register
 
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"{ADVICE}, and cannot follow .{name}")
 
-def _update_in_one_loop(optimizer: Optimizer, update_one: Callable, param: Parameter) -> None:
+
+def _update_in_one_loop(optimizer: Optimizer, param: Parameter) -> None:
     data, gradient, memory = param.data, param.grad.data, optimizer.memories.get(param)
     recorder = Recorder(data)
     targets = [data, *(memory or [])]
     elements: list[Any] = [recorder.read(array) for array in (*targets, gradient)]
     try:
         param.data, *optimizer.memories[param], param.grad.data = elements
-        update_one(param)
+        type(optimizer).update_one(optimizer, param)  # the optimiser's own rule
         results: list[Any] = [param.data, *optimizer.memories[param]]
     finally:
         param.data, param.grad.data, optimizer.memories[param] = data, gradient, memory
@@ -81,20 +85,19 @@ def _update_in_one_loop(optimizer: Optimizer, update_one: Callable, param: Param
     kernel_for(loop, cuda.is_on_gpu(data))(*recorder.arrays, out=targets)
 
 
+def _update_one(optimizer: Optimizer, param: Parameter) -> None:
+    memory = optimizer.memories.get(param)
+    arrays = [param.data, param.grad.data, *(memory or [])]
+    alike = len({(type(a), a.shape, a.dtype) for a in arrays}) == 1 and param.dtype in C_TYPES
+    in_order = all(a.flags.c_contiguous for a in (param.data, *(memory or [])))
+    if memory is not None and alike and in_order:
+        _update_in_one_loop(optimizer, param)
+    else:  # as on the first update, which sets up the optimiser's memory
+        type(optimizer).update_one(optimizer, param)
+        optimizer.memories.setdefault(param, [])
+
+
 def fuse_updates(optimizer: Optimizer) -> Optimizer:
     """Make an optimiser update each parameter in one pass over its memory, and return it."""
-    update_one = optimizer.update_one
-
-    def fused(param: Parameter) -> None:
-        memory = optimizer.memories.get(param)
-        arrays = [param.data, param.grad.data, *(memory or [])]
-        alike = len({(type(a), a.shape, a.dtype) for a in arrays}) == 1 and param.dtype in C_TYPES
-        in_order = all(a.flags.c_contiguous for a in (param.data, *(memory or [])))
-        if memory is not None and alike and in_order:
-            _update_in_one_loop(optimizer, update_one, param)
-        else:  # as on the first update, which sets up the optimiser's memory
-            update_one(param)
-            optimizer.memories.setdefault(param, [])
-
-    optimizer.update_one = fused  # type: ignore[method-assign]
+    optimizer.update_one = functools.partial(_update_one, optimizer)  # type: ignore[method-assign]
     return optimizer

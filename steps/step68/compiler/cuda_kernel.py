@@ -27,10 +27,9 @@ class CudaKernel(CKernel):
         ]
         for k, size in enumerate(self.sizes):
             inner = math.prod(self.sizes[k + 1 :])
-            index = (
-                "i" + (f" / {inner}" if inner > 1 else "") + (f" % {size}" if k and size else "")
-            )
-            lines.append(f"long long i{k} = {index};")
+            divide = f" / {inner}" if inner > 1 else ""
+            wrap = f" % {size}" if k and size else ""
+            lines.append(f"long long i{k} = i{divide}{wrap};")
         body = "".join(f"    {line}\n" for line in lines + self.loop.statements())
         return (
             f'extern "C" __global__ void kernel({", ".join(self.loop.parameters())}) {{\n{body}}}\n'

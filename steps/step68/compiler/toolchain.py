@@ -1,5 +1,6 @@
 """From C source to a function that Python can call."""
 
+import contextlib
 import ctypes
 import hashlib
 import os
@@ -32,16 +33,23 @@ def build(source: str) -> ctypes.CDLL:
     # The machine's name is part of the key, because -march=native suits this processor alone.
     key = hashlib.sha256(repr((source, compiler, FLAGS, platform.node())).encode()).hexdigest()
     library = cache_folder() / "kernels" / f"{key}.so"
-    if not library.exists():
-        library.parent.mkdir(parents=True, exist_ok=True)
-        # Build aside and then rename, so that another process never loads half a library.
-        with tempfile.TemporaryDirectory(dir=library.parent) as folder:
-            Path(folder, "kernel.c").write_text(source, encoding="utf-8")
-            paths = [str(Path(folder, "kernel.c")), "-o", str(Path(folder, "kernel.so"))]
-            result = subprocess.run(
-                [*compiler, *FLAGS, *paths, "-lm"], capture_output=True, text=True
-            )
-            if result.returncode != 0:
-                raise RuntimeError(f"{compiler[0]} could not compile a kernel:\n{result.stderr}")
-            Path(folder, "kernel.so").replace(library)
-    return ctypes.CDLL(str(library))
+    with contextlib.suppress(OSError):  # which means that it is missing, or damaged
+        return ctypes.CDLL(str(library))
+    try:
+        _compile(compiler, source, library)
+        return ctypes.CDLL(str(library))
+    except OSError as error:
+        raise OSError(f"jit cannot keep kernels in its cache: set DEZERO_CACHE. {error}") from error
+
+
+def _compile(compiler: list[str], source: str, library: Path) -> None:
+    """Build aside and then rename, so that another process never loads half a library."""
+    library.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=library.parent) as folder:
+        code, draft = Path(folder, "kernel.c"), Path(folder, "kernel.so")
+        code.write_text(source, encoding="utf-8")
+        command = [*compiler, *FLAGS, str(code), "-o", str(draft), "-lm"]
+        result = subprocess.run(command, capture_output=True, text=True)
+        if result.returncode != 0:
+            raise RuntimeError(f"{compiler[0]} could not compile a kernel:\n{result.stderr}")
+        draft.replace(library)

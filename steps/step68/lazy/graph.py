@@ -28,15 +28,14 @@ class Lazy(Variable):
                 x.data.refuse()
         inputs = [x.original if isinstance(x, Veiled) else x for x in inputs]
         outputs = link(f, inputs, rehearse(f, inputs))
-        for y in outputs:
-            y.needs_grad = (
-                Config.enable_backprop
-            )  # under no_grad we still need the graph, to run it
+        for y in outputs:  # under no_grad we still need the graph, to run it
+            y.needs_grad = Config.enable_backprop
         return outputs[0] if len(outputs) == 1 else outputs
 
     def intercept_grad(
         self, ys: Sequence[Variable], xs: Sequence[Variable], gys: Any
     ) -> list[Variable]:
+        """Answer a call of `grad` with more graph."""
         from .derivatives import grad_graph  # which needs this module
 
         return grad_graph(ys, xs, gys)

@@ -35,6 +35,7 @@ FORMULAS = {
     **dict.fromkeys([F.Copy, F.AsType, F.StopGradient, F.BroadcastTo], "{0}"),
 }
 POWERS = {2: "{0} * {0}", 3: "{0} * {0} * {0}", 0.5: "sqrt({0})", -1: "1 / {0}"}  # pow is slow
+OVER_ZERO = {"inf": "1.0", "-inf": "-1.0", "nan": "0.0"}  # C can write these only as quotients
 
 
 class Port(NamedTuple):
@@ -97,12 +98,10 @@ def can_fuse(f: Function) -> bool:
 
 def c_number(value: float, dtype: np.dtype) -> str:
     """Write a number in C, so that it has this float dtype."""
-    number = dtype.type(value)
-    text = {"inf": "1.0@ / 0", "-inf": "-1.0@ / 0", "nan": "0.0@ / 0"}.get(
-        str(number), f"{number!s}@"
-    )
-    text = text.replace("@", "f" if dtype == np.float32 else "")
-    return text if np.isfinite(number) and not np.signbit(number) else f"({text})"
+    text, suffix = str(dtype.type(value)), "f" if dtype == np.float32 else ""
+    if text in OVER_ZERO:
+        return f"({OVER_ZERO[text]}{suffix} / 0)"
+    return f"({text}{suffix})" if text.startswith("-") else text + suffix
 
 
 def describe_loop(group: list[Function], outputs: list[Variable]) -> tuple[Loop, list[Variable]]:

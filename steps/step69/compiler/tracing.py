@@ -3,35 +3,44 @@
 import functools
 import pickle
 from collections.abc import Callable
+from types import MethodType
 from typing import Any
 
 import numpy as np
 
 from .. import cuda
 from ..config import Config, using_config
-from ..core import Variable, as_constant
+from ..core import Constant, Variable, as_constant
+from ..gradients import ancestors
 from ..lazy.graph import placeholder
 from .compiled import Compiled, Trace
+
+
+def _is_array(x: Any) -> bool:
+    return isinstance(x, (Variable, np.ndarray)) or cuda.is_on_gpu(x)
 
 
 def _kind(x: Any) -> tuple:
     """What compiled code takes for granted about an argument. If that changes, we trace again."""
     if isinstance(x, Variable):
         return x.data.shape, x.data.dtype, type(x.data), x.needs_grad
-    if isinstance(x, (list, dict, set)):
+    has_arrays = isinstance(x, tuple) and any(map(_is_array, x))
+    if has_arrays or isinstance(x, (list, dict, set)):
         raise TypeError(f"jit takes arrays one to an argument, not in a {type(x).__name__}")
     return type(x), x
 
 
 def _wrap(args: tuple) -> list[Any]:
     """Make constants of arrays and floats. All else, such as ints, is fixed in the trace."""
-    return [
-        as_constant(x, args)
-        if isinstance(x, (float, np.floating, np.ndarray))
-        or (not isinstance(x, Variable) and cuda.is_on_gpu(x))
-        else x
-        for x in args
-    ]
+    values = list(args)
+    for i, x in enumerate(args):
+        if isinstance(x, (float, np.floating)):
+            # Among arrays of two float dtypes a float could take either, so we leave it a number.
+            if len({a.dtype for a in args if _is_array(a) and a.dtype.kind == "f"}) < 2:
+                values[i] = as_constant(x, args)
+        elif not isinstance(x, Variable) and _is_array(x):
+            values[i] = Constant(x)
+    return values
 
 
 class Jitted:
@@ -41,6 +50,10 @@ class Jitted:
         functools.update_wrapper(self, f, updated=())
         self.f = f
         self.traces: dict[tuple, tuple[Trace, list[tuple], type | None]] = {}
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        """Let `@jit` decorate a method. Each object gets its own traces."""
+        return self if instance is None else MethodType(self, instance)
 
     def __call__(self, *args: Any, **named: Any) -> Any:
         values = _wrap((*args, *named.values()))
@@ -56,36 +69,48 @@ class Jitted:
         return self.look_up(_wrap((*args, *named.values())), tuple(named))[0]
 
     def look_up(self, values: list[Any], names: tuple[str, ...]) -> tuple[Trace, list, type | None]:
+        """Find the trace that suits these arguments, or make it."""
         key = (Config.train, Config.enable_backprop, names, *map(_kind, values))
         entry = self.traces.get(key)
         if entry is None or entry[1] != [_kind(x) for x in entry[0].captured]:
             placeholders, result = self.run_lazily(values, names)
-            container = (
-                list if isinstance(result, list) else tuple if isinstance(result, tuple) else None
-            )
-            outputs = list(result) if container else [result]
-            if not outputs or not all(isinstance(y, Variable) for y in outputs):
-                raise TypeError(
-                    "a function under jit must return a Variable, or a list or tuple of them"
-                )
-            trace = Trace(placeholders, outputs)
+            container = next((kind for kind in (list, tuple) if isinstance(result, kind)), None)
+            trace = Trace(placeholders, _outputs(result))
             entry = self.traces[key] = trace, [_kind(x) for x in trace.captured], container
         return entry
 
     def run_lazily(self, values: list[Any], names: tuple[str, ...]) -> tuple[list[Variable], Any]:
         """Call the function with a placeholder for each variable. Return those, and its result."""
-        args = [_placeholder_for(x) if isinstance(x, Variable) else x for x in values]
-        count = len(args) - len(names)
-        for _ in range(2):  # the first run may draw the weights of a new layer
+        count, earlier = len(values) - len(names), None
+        while True:
+            args = [_placeholder_for(x) if isinstance(x, Variable) else x for x in values]
             random_state = pickle.dumps(np.random.get_state())
             with using_config("enable_backprop", True):
                 result = self.f(*args[:count], **dict(zip(names, args[count:])))
-            if random_state == pickle.dumps(np.random.get_state()):
-                return [x for x in args if isinstance(x, Variable)], result
-        raise ValueError(
-            "the function draws from np.random, and jit would freeze those numbers: "
-            "use dropout, or pass them in as an argument"
-        )
+            drew = random_state != pickle.dumps(np.random.get_state())
+            eager = {f for f in ancestors(_outputs(result)) if not hasattr(f, "results")}
+            if earlier is not None or not (drew or eager):
+                break
+            # Drawing a new layer's weights is harmless, as is `W.T`. A second run will tell.
+            earlier = eager
+        if drew:
+            raise ValueError(
+                "the function draws from np.random, and jit would freeze those numbers: "
+                "pass them in, or use dropout on a value that comes from an argument"
+            )
+        if earlier and not earlier.isdisjoint(eager):
+            raise ValueError(
+                "the function uses a result that was computed outside it: "
+                "pass that in as an argument, or call reset_state inside it"
+            )
+        return [x for x in args if isinstance(x, Variable)], result
+
+
+def _outputs(result: Any) -> list[Variable]:
+    outputs = list(result) if isinstance(result, (list, tuple)) else [result]
+    if not outputs or not all(isinstance(y, Variable) for y in outputs):
+        raise TypeError("a function under jit must return a Variable, or a list or tuple of them")
+    return outputs
 
 
 def _placeholder_for(x: Variable) -> Variable:

@@ -44,4 +44,6 @@ class LayerNorm(Layer):
         self.beta = Parameter(np.zeros(size, np.float32), name="beta")
 
     def forward(self, x: Variable | Array) -> Variable:
+        if x.shape[-1:] != self.gamma.shape:
+            raise ValueError(f"x of shape {x.shape} holds no vectors of length {len(self.gamma)}")
         return F.layer_norm(x, self.gamma, self.beta, self.eps)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 
@@ -21,12 +22,11 @@ class Block(Layer):
     """Attention moves information between positions, and then a small network works on each."""
 
     def __init__(self, size: int, heads: int, dropout: float) -> None:
-        self.norm1, self.attention = LayerNorm(size), CausalSelfAttention(size, heads)
-        self.norm2, self.up, self.down = (
-            LayerNorm(size),
-            Linear(4 * size, in_size=size),
-            Linear(size, in_size=4 * size),
-        )
+        self.norm1 = LayerNorm(size)
+        self.attention = CausalSelfAttention(size, heads)
+        self.norm2 = LayerNorm(size)
+        self.up = Linear(4 * size, in_size=size)
+        self.down = Linear(size, in_size=4 * size)
         self.dropout = dropout
 
     def forward(self, x: Variable, cache: list[Variable] | None = None) -> Variable:
@@ -66,6 +66,7 @@ class GPT(Model):
         return F.linear(self.norm(x), self.tokens.W.T)  # one table reads tokens and scores them
 
     def new_cache(self) -> Cache:
+        """Return a cache that has seen no tokens yet."""
         return [[] for _ in self.blocks]
 
     def generate(
@@ -77,9 +78,11 @@ class GPT(Model):
         seed: int | None = None,
     ) -> list[int]:
         """Return `count` tokens that continue the prompt. See `utils.sample` for the options."""
-        ids, vocab_size = [int(token) for token in prompt], len(self.tokens.W)
-        if not ids or not all(0 <= token < vocab_size for token in ids):
+        ids, vocab_size = list(prompt), len(self.tokens.W)
+        if not ids or not all(isinstance(i, Integral) and 0 <= i < vocab_size for i in ids):
             raise ValueError(f"the prompt must be one or more tokens from 0 to {vocab_size - 1}")
+        if count < 0:
+            raise ValueError(f"count must be 0 or more, but is {count}")
         xp, rng = cuda.get_array_module(self.tokens.W), np.random.default_rng(seed)
         cache, unseen = self.new_cache(), list(ids)
         with no_grad(), test_mode():

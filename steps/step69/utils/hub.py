@@ -10,21 +10,22 @@ from .files import FilePath
 
 def hub_file(source: FilePath, name: str) -> Path:
     """Find one file of a model. `source` is a folder on this computer, or a name on the Hub."""
-    if isinstance(source, Path) or Path(source).is_dir():
-        if not (Path(source) / name).is_file():
+    folder = Path(source).expanduser()
+    if isinstance(source, Path) or folder.is_absolute() or folder.is_dir():
+        if not (folder / name).is_file():
             raise FileNotFoundError(f"there is no {name} in {source}")
-        return Path(source) / name
+        return folder / name
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download(str(source), name))
 
 
-def read_settings(source: FilePath, *keys: str) -> list[Any]:
-    """Look these keys up in a model's settings."""
+def read_settings(source: FilePath, *keys: str, **optional: Any) -> list[Any]:
+    """Look these keys up in a model's settings. An optional key comes with its default."""
     path = hub_file(source, "config.json")
     try:
-        settings = json.loads(path.read_bytes())
-        return [settings[key] for key in keys]
+        settings = optional | json.loads(path.read_bytes())
+        return [settings[key] for key in (*keys, *optional)]
     except (ValueError, TypeError, KeyError) as error:
         raise ValueError(f"{path} is damaged, or lacks a setting: {error}") from error
 

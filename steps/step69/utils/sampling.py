@@ -16,6 +16,8 @@ def sample(
         raise ValueError(f"temperature must be 0 or more, but is {temperature}")
     if top_k is not None and top_k < 1:
         raise ValueError(f"top_k must be at least 1, but is {top_k}")
+    if not np.isfinite(scores.max()):
+        raise ValueError("the scores hold nan or infinity: has training diverged?")
     if temperature == 0:
         return int(scores.argmax())
     best = np.argsort(-scores, kind="stable")[:top_k]

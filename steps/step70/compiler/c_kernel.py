@@ -30,6 +30,17 @@ VECTOR double exp(double), log(double), sin(double), cos(double), tanh(double);
 
 """
 
+# Three times as quick as `array.ctypes.data`, though it takes only writable arrays.
+pointer_to = (ctypes.c_char * 0).from_buffer
+
+
+def thread_limit() -> int:
+    """The most threads that one kernel may use."""
+    setting = os.environ.get("DEZERO_THREADS") or str(os.cpu_count() or 1)
+    if not setting.isdecimal() or int(setting) < 1:
+        raise ValueError(f"DEZERO_THREADS must be a whole number above 0, but is {setting!r}")
+    return int(setting)
+
 
 class CKernel:
     """Runs a loop on NumPy arrays. It is compiled when it is first called."""
@@ -76,12 +87,13 @@ class CKernel:
         return out
 
     def launch(self, arrays: list[Array]) -> None:
-        function, pointers = self.function, [array.ctypes.data for array in arrays]
+        function = self.function
+        pointers = [pointer_to(a if a.flags.writeable else a.copy()) for a in arrays]
         shares = math.prod(self.sizes) // ELEMENTS_PER_THREAD
         if shares < 2:
             function(0, self.sizes[0], *pointers)
             return
-        threads = min(shares, int(os.environ.get("DEZERO_THREADS") or os.cpu_count() or 1))
+        threads = min(shares, thread_limit())
         first, *others = pairwise(self.sizes[0] * i // threads for i in range(threads + 1))
         with ThreadPoolExecutor(threads) as pool:  # ctypes lets other threads run during a call
             for start, stop in others:

@@ -12,6 +12,12 @@ OUR_NAMES = {
     "wte": "tokens", "wpe": "positions", "h": "blocks", "ln_f": "norm",
     "ln_1": "norm1", "attn": "attention", "c_attn": "qkv", "ln_2": "norm2", "c_fc": "up",
 }  # fmt: skip
+ASSUMED = {  # settings that most files leave out, and the only values that our GPT can follow
+    "layer_norm_epsilon": 1e-5,
+    "scale_attn_weights": True,
+    "scale_attn_by_inverse_layer_idx": False,
+    "tie_word_embeddings": True,
+}
 
 
 def _our_name(name: str) -> str:
@@ -26,6 +32,9 @@ def load_gpt2(source: FilePath = DISTILGPT2) -> GPT:
     """Build a `GPT` from a model of the GPT-2 family: a name on the Hub, or a folder."""
     if read_settings(source, "model_type", "activation_function") != ["gpt2", "gelu_new"]:
         raise ValueError(f"{source} is not a model of the GPT-2 family")
+    for (key, ours), theirs in zip(ASSUMED.items(), read_settings(source, **ASSUMED)):
+        if theirs != ours:
+            raise ValueError(f"{source} has {key} = {theirs}, but our GPT needs {ours}")
     model = GPT(*read_settings(source, "vocab_size", "n_positions", "n_embd", "n_head", "n_layer"))
     # Some files also hold the causal masks, and a second copy of the token table.
     extras = (".attn.bias", ".attn.masked_bias", "lm_head.weight")
