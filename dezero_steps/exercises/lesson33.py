@@ -59,7 +59,7 @@ _NEWTON = """
     mistakes={
         _HALLEY.replace("x.cleargrad()", "pass"): "f' + f''",
         _HALLEY.replace(" - value * second", ""): "f'' played no part",
-        _HALLEY.replace("measure(f, at)", "measure(f, start)"): "afresh",
+        _HALLEY.replace("= measure(f, at)", "= measure(f, start)"): "afresh",
     },
 )
 def halley(answer: Any) -> None:

@@ -90,7 +90,7 @@ def variance(answer: Any) -> None:
     "39.repeat",
     hints=(
         "The backward of a copy is a sum. Which elements of gy belong to the copies of x[0]?",
-        "Reshape gy so that each row holds the gradients of one element's copies, and sum each row.",
+        "Reshape gy so that a row holds the gradients of one element's copies, and sum each row.",
     ),
     solution=_REPEAT.format("F.sum(gy.reshape(-1, self.times), axis=1)"),
     reason="A repeat is a broadcast and then a reshape, so its backward is a reshape and a sum.",

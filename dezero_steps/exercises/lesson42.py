@@ -81,7 +81,7 @@ def fit_parabola(answer: Any) -> None:
 @exercise(
     "42.mean_absolute_error",
     hints=(
-        "Follow MeanSquaredError, with the sign of the difference in place of twice the difference.",
+        "Follow MeanSquaredError, but where it doubles the difference, take its sign.",
         "In backward, take the arrays from `self.inputs`. The first gradient is "
         "`np.sign(x0.data - x1.data) * (gy / len(x0))`, and the second is its negative.",
     ),

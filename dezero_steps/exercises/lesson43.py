@@ -4,41 +4,49 @@ from typing import Any
 
 import numpy as np
 
-from dezero_steps.step43 import Variable
+from dezero_steps.step43 import functions as F
 
 from .registry import Wrong, exercise
+
+_COLLAPSE = """
+        def collapse(layers):
+            W, b = layers[0]
+            for next_W, next_b in layers[1:]:
+                W, b = W @ next_W, b @ next_W + next_b
+            return W, b
+"""
+
+_STAIRCASE = """
+        import numpy as np
+
+        def staircase(edges, levels):
+            steepness = 200.0
+            W1, b1 = np.full((1, len(edges)), steepness), -steepness * edges
+            rises = levels[1:] - levels[:-1]
+            return W1, b1, rises.reshape(-1, 1), levels[:1]
+"""
 
 
 @exercise(
     "43.collapse",
     hints=(
-        "Multiply out (x @ W1 + b1) @ W2 + b2. Which terms contain x, and which do not?",
-        "The weights are `W1 @ W2`. The first bias passes through `W2` before `b2` is added.",
+        "Keep one layer that stands for all those so far, and merge the next one into it.",
+        "Start from the first pair. For each later one, the weights become `W @ next_W`, and the "
+        "bias so far passes through `next_W` before `next_b` is added.",
     ),
-    solution="""
-        def collapse(W1, b1, W2, b2):
-            return W1 @ W2, b1 @ W2 + b2
-    """,
-    reason="However wide the middle is, the pair computes nothing that one layer cannot.",
+    solution=_COLLAPSE,
+    reason="However deep or wide the stack is, it computes nothing that one layer cannot.",
     mistakes={
-        """
-        def collapse(W1, b1, W2, b2):
-            return W1 @ W2, b1 + b2
-        """: "passes through W2",
-        """
-        def collapse(W1, b1, W2, b2):
-            return W2 @ W1, b1 @ W2 + b2
-        """: "order",
-        """
-        def collapse(W1, b1, W2, b2):
-            return W1 * W2, b1 @ W2 + b2
-        """: "element by element",
+        _COLLAPSE.replace("b @ next_W + next_b", "b + next_b"): "passes through",
+        _COLLAPSE.replace("W @ next_W,", "next_W @ W,"): "order",
+        _COLLAPSE.replace("W @ next_W,", "W * next_W,"): "element by element",
+        _COLLAPSE.replace("layers[1:]", "layers[1:2]"): "Every layer",
     },
 )
 def collapse(answer: Any) -> None:
     W1, b1 = np.array([[1.0, 2], [3, 4]]), np.array([1.0, -1])
     W2, b2 = np.array([[0.0, 1], [2, 3]]), np.array([10.0, 20])
-    result = answer(W1.copy(), b1.copy(), W2.copy(), b2.copy())
+    result = answer([(W1.copy(), b1.copy()), (W2.copy(), b2.copy())])
     if not isinstance(result, (tuple, list)) or len(result) != 2:
         raise Wrong(f"Return two arrays, `W, b`. Yours returned {type(result).__name__}.")
     W, b = map(np.asarray, result)
@@ -56,86 +64,60 @@ def collapse(answer: Any) -> None:
             f"{given}, b1 = [1, -1] and b2 = [10, 20] gave b = {b.tolist()}, not [8, 18].{cause}"
         )
 
-    W, b = answer(np.ones((2, 5)), np.ones(5), np.ones((5, 3)), np.ones(3))
-    if not (np.array_equal(W, np.full((2, 3), 5)) and np.array_equal(b, [6, 6, 6])):
-        raise Wrong(f"Layers of ones, 2 to 5 to 3 wide, gave W = {W} and b = {b}, not 5s and 6s.")
+    for widths, weight, bias in (((2, 3), 1, 1), ((2, 5, 4, 3), 20, 25)):
+        ones = [(np.ones((n, m)), np.ones(m)) for n, m in zip(widths, widths[1:])]
+        W, b = map(np.asarray, answer(ones))
+        if not (np.array_equal(W, np.full((2, 3), weight)) and np.array_equal(b, [bias] * 3)):
+            raise Wrong(
+                f"Layers of ones with the widths {widths} gave W = {W.tolist()} and b = "
+                f"{b.tolist()}, not a (2, 3) matrix of {weight}s and three {bias}s. "
+                "Every layer in the list must be merged in, once."
+            )
 
 
 @exercise(
-    "43.softplus",
+    "43.staircase",
     hints=(
-        "1 is e⁰. For the derivative, divide the top and bottom of eˣ / (1 + eˣ) by eˣ.",
-        "Forward is `np.logaddexp(0, x)`. Backward is `gy` times the sigmoid of `self.inputs[0]`.",
+        "Give each edge one hidden unit: a steep step with its middle there. Once a step has "
+        "risen it stays up, so what must each one add?",
+        "With a large weight w, the bias is `-w * edge`. `W2` holds the differences between "
+        "neighbouring levels, and `b2` the first level.",
     ),
-    solution="""
-        import numpy as np
-        from dezero_steps.step43 import Function, functions as F
-
-        class Softplus(Function):
-            def forward(self, x):
-                return np.logaddexp(0, x)
-
-            def backward(self, gy):
-                return gy * F.sigmoid(self.inputs[0])
-    """,
-    reason="The slope of softplus is the sigmoid: 0 on the flat part, and 1 on the ramp.",
+    solution=_STAIRCASE,
+    reason="Narrow enough stairs follow any continuous curve, so one hidden layer can too.",
     mistakes={
-        """
-        import numpy as np
-        from dezero_steps.step43 import Function, functions as F
-
-        class Softplus(Function):
-            def forward(self, x):
-                return np.log(1 + np.exp(x))
-
-            def backward(self, gy):
-                return gy * F.sigmoid(self.inputs[0])
-        """: "overflows",
-        """
-        import numpy as np
-        from dezero_steps.step43 import Function, functions as F
-
-        class Softplus(Function):
-            def forward(self, x):
-                return np.logaddexp(0, x)
-
-            def backward(self, gy):
-                return F.sigmoid(self.inputs[0])
-        """: "multiplied by `gy`",
-        """
-        import numpy as np
-        from dezero_steps.step43 import Function, functions as F
-
-        class Softplus(Function):
-            def forward(self, x):
-                return np.logaddexp(0, x)
-
-            def backward(self, gy):
-                return gy * F.sigmoid(self.outputs[0]())
-        """: "sigmoid of the output",
+        _STAIRCASE.replace("-steepness * edges", "-edges"): "-b / w",
+        _STAIRCASE.replace("200.0", "4.0"): "too gentle",
+        _STAIRCASE.replace(" - levels[:-1]", ""): "stays up",
+        _STAIRCASE.replace("levels[:1]", "np.zeros(1)"): "`b2`",
     },
 )
-def softplus(answer: Any) -> None:
-    overflow = " exp(1000) overflows, so it must never be computed."
-    for value in (0.0, -2.0, 1000.0):
-        x = Variable(np.array(value))
-        right, slope = np.logaddexp(0, value), 1 / (1 + np.exp(-value))
-        with np.errstate(all="ignore"):
-            y = answer()(x)
-            if not np.isclose(y.data, right):
-                cause = "" if np.isfinite(y.data) else overflow
-                raise Wrong(f"Softplus of {value:g} gave {float(y):.4g}, not {right:.4g}.{cause}")
-            (3 * y).backward()
-        if x.grad is None:
-            raise Wrong("No gradient reached x: `backward` must return it.")
-        got = float(x.grad)
-        if not np.isclose(got, 3 * slope):
-            cause = "" if np.isfinite(got) else overflow
-            if np.isclose(got, slope):
-                cause = " The slope must be multiplied by `gy`."
-            elif np.isclose(got, 3 / (1 + np.exp(-right))):
-                cause = " That uses the sigmoid of the output, where it needs that of the input."
-            raise Wrong(
-                f"The gradient of 3 softplus(x) at {value:g} was {got:.4g}, "
-                f"not {3 * slope:.4g}.{cause}"
-            )
+def staircase(answer: Any) -> None:
+    for positions, heights in (([-1, 2], [1, 3, -2]), ([-3, 0.5, 1, 4], [-5, 5, 0, 0, 2.5])):
+        edges, levels, n = np.array(positions, float), np.array(heights, float), len(positions)
+        given = f"For edges {positions} and levels {heights}"
+        result = answer(edges.copy(), levels.copy())
+        shapes = [(1, n), (n,), (n, 1), (1,)]
+        if not isinstance(result, (tuple, list)) or [np.shape(part) for part in result] != shapes:
+            raise Wrong(f"{given}, the result must be four arrays with the shapes {shapes}.")
+        W1, b1, W2, b2 = (np.asarray(part, float) for part in result)
+
+        x = np.concatenate([[-10, 10], edges - 0.1, edges + 0.1])
+        got = F.linear(F.sigmoid(F.linear(x.reshape(-1, 1), W1, b1)), W2, b2).data.ravel()
+        right = levels[np.searchsorted(edges, x)]
+        errors = np.abs(got - right)
+        if np.all(errors <= 0.01):
+            continue
+        if not W1.all() or not np.allclose(np.sort(-b1 / W1[0]), edges, atol=0.05):
+            cause = "The steps are not at the edges: the middle of a step lies at -b / w."
+        elif np.ptp(got - right) <= 0.02:
+            cause = "The whole staircase is at the wrong height, which `b2` sets."
+        elif np.all(errors[:2] <= 0.01) and np.abs(W1).min() < 70:
+            cause = "The steps are too gentle to finish within 0.1 of an edge: make W1 larger."
+        else:
+            cause = "A step that has risen stays up, so each must add only the change in level."
+        worst = np.argmax(errors)
+        raise Wrong(
+            f"{given}, the network gives {got[worst]:.3f} at x = {x[worst]:g}, "
+            f"not {right[worst]:g}. {cause}"
+        )
