@@ -69,7 +69,7 @@ def check(number: str | None, watch: bool, seconds: float | None, folder: Path |
         step = _step(number, folder)
         passed = _check(folder, step, seconds)
         if passed and step != catalog.steps()[-1]:
-            click.echo("Run `dezero-steps next` to go on with your own code.")
+            click.echo("`dezero-steps next` goes on with your own code.")
         return passed
 
     if not watch:
@@ -160,7 +160,7 @@ def _step(number: str | None, folder: Path) -> Step:
         return catalog.get_step(current)
     raise CourseError(
         f"No step is under way in {folder}. Begin one with `dezero-steps start N`, "
-        "or carry on with the code in mine/ by passing `dezero-steps check N`."
+        "or, to keep the code that is there, run `dezero-steps check N` until it passes."
     )
 
 
@@ -181,7 +181,7 @@ def _task(step: Step, folder: Path) -> str:
     if places := tasks.places(step):
         parts.append(f"Where, in {_shown(folder)}:\n{places}")
     parts.append(
-        f"The lesson is {step.notebook.name}. `dezero-steps check` tests your code, "
+        f"Lesson {step.number} explains the idea. `dezero-steps check` tests your code, "
         "and `dezero-steps hint` helps."
     )
     return "\n\n".join(parts)

@@ -47,7 +47,7 @@ MEANINGS = {
         "A list or tuple arrived where one of its items was expected. Unpack it, with `[0]` or "
         "with a star."
     ),
-    r"TypeError: \S*(forward|backward)\(\) (missing \d|takes \d)": (
+    r"TypeError: \S*(forward|backward)\(\) (missing \d|takes \d)|TypeError: unsupported .*'list'": (
         "The method and its caller disagree about the arguments. From step 12 on, pass each array "
         "separately, with a star: `self.forward(*xs)`."
     ),
@@ -55,6 +55,10 @@ MEANINGS = {
     r"|object of type 'numpy\.\w+' has no len)|IndexError: .*array is 0-dimensional": (
         "A lone array was treated as a sequence of arrays. One result must be wrapped before it "
         "is looped over or indexed, and an argument that is already an array needs no `[0]`."
+    ),
+    r"ValueError: .*(gradient.*shape|shape.*gradient)": (
+        "A gradient must have the shape of its input. If NumPy stretched that input on the way "
+        "forward, undo the broadcasting: sum the gradient over the stretched axes."
     ),
     r"ValueError: The truth value of an array": (
         "An array cannot stand in an `if`. To ask whether it is there, write `is None`."
@@ -110,7 +114,7 @@ def _missing(error: BaseException) -> str:
         verb = "define or import" if hasattr(error.obj, "__path__") else "define"
         problem = f"`{error.obj.__name__}` does not {verb} `{error.name}` yet."
     elif any(is_within(kind.__module__, NAME) for kind in type(error.obj).__mro__):
-        problem = f"A `{type(error.obj).__name__}` has no `{error.name}` at this point."
+        problem = f"This `{type(error.obj).__name__}` has no `{error.name}` at this point."
     else:
         return ""
     slips = (name for name in dir(error.obj) if abs(len(name) - len(error.name)) == 1)

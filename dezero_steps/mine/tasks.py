@@ -53,30 +53,31 @@ def places(step: Step) -> str:
 
     The snapshot's other names are helpers, which a learner may do without.
     """
-    asked = set(re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", task_of(step)))))
+    words = set(re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", task_of(step)))))
     changed = _changed(step)
-    added = {p.block.name for p in changed if not p.old}
+    added = {pair.block.name for pair in changed if not pair.old}
     files: dict[str, dict[str, list[str]]] = {}
     for pair in changed:
         name = pair.block.name
         owner, _, member = name.rpartition(".")
-        verbs = files.setdefault(_path(pair.block), {"define": [], "change": [], "move here": []})
+        verb = ""
         if name == "(imports)" and pair.block.file.endswith("__init__.py"):
-            verbs["import"] = ["the new names"]
+            verb, name = "import", "the new names"
         elif pair.moved:
-            verbs["move here"] += [name] if name in asked else []
-        elif member in asked and owner not in added and (not owner or pair.old or owner in asked):
-            verbs["change" if pair.old else "define"].append(name)
-        elif member in asked and owner in ("Variable", "Function", "Layer") and owner not in added:
-            verbs["define"].append(name)
-        elif owner in asked and owner not in added and not member.startswith("_") and pair.old:
-            verbs["change"].append(name)
+            verb = "keep" if name in words else ""
+        elif name in added and owner not in added and {member, member.strip("_")} & words:
+            verb = "define"
+        elif (name := owner or name) in words and name not in added:
+            verb = "change"
+        if verb:
+            files.setdefault(_path(pair.block), {}).setdefault(verb, []).append(name)
+        elif pair.old and not pair.moved and pair.block.is_named:
+            files.setdefault(_path(pair.block), {})
     lines = []
     for path, verbs in files.items():
-        named = [(verb, names) for verb, names in verbs.items() if names]
-        if named or not any(any(other.values()) for other in files.values()):
-            lines.append(f"  {path}")
-            lines += [_wrapped(", ".join(names), f"    {v}: ", " " * 6) for v, names in named]
+        lines.append(f"  {path}")
+        for verb, names in sorted(verbs.items()):
+            lines.append(_wrapped(", ".join(dict.fromkeys(names)), f"    {verb}: ", " " * 6))
     return "\n".join(lines)
 
 

@@ -84,21 +84,16 @@ class Trial:
             self.tell(broken=f"{report.nodeid}: {report.longreprtext.splitlines()[-1]}")
 
     def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
-        items[:] = sorted(filter(self.is_asked, items), key=self.turn)
+        items[:] = sorted(filter(self.is_asked, items), key=self.is_resumed)
         self.tell(total=len(items))
 
     def is_asked(self, item: pytest.Function) -> bool:
         ours_alone = "dz" not in item.fixturenames or item.get_closest_marker("snapshot_only")
         return not ours_alone and holds_on(item, self.step)
 
-    def turn(self, item: pytest.Function) -> tuple[int, bool]:
-        """Earlier steps go first, since their tests name a fault most exactly.
-
-        A test that was paused waits for the step that makes it pass again, and follows its tests.
-        """
-        pauses = [n for mark in item.iter_markers("paused_on") for n in mark.args if n < self.step]
-        due = max([step_of(item), *(n + 1 for n in pauses)])
-        return due, due > step_of(item)
+    def is_resumed(self, item: pytest.Function) -> bool:
+        """Was this test paused until now? If so, this step's own tests name a fault better."""
+        return step_of(item) < self.step and not holds_on(item, self.step - 1)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, Any, Any]:

@@ -5,7 +5,8 @@
 - `Variable.backward()` starts from `self.grad`, which the caller has set, and fills in the `grad`
   of every variable that this one was computed from.
 - A function object that is called again hands the call to a copy of itself (`copy.copy`), so that
-  both uses get the right gradient.
+  both uses get the right gradient. A subclass's `__init__` need not call the base class's, so
+  give `input` its starting value of None on the class.
 """
 
 import inspect
@@ -49,7 +50,8 @@ def test_backward_reaches_the_leaf(dz):
     """After one function's `backward`, the pass must go on from that function's input."""
     x = dz.Variable(np.array(0.5))
     backward_from(dz, dz.Square()(dz.Exp()(dz.Square()(x))), 1.0)
-    expect("x.grad for square(exp(square(x))) at 0.5", x.grad, 3.297443)
+    wrong = {0: "A gradient was cleared after it had arrived. Clear old ones before storing it."}
+    expect("x.grad for square(exp(square(x))) at 0.5", x.grad, 3.297443, wrong=wrong)
 
 
 @needs_backward

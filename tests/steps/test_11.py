@@ -4,11 +4,12 @@
   even if there is only one. Each output holds an array, and has the function as its `creator`.
 - `Function.forward(self, xs)` takes a list of arrays and returns a list of arrays.
 - A called function keeps its variables, in order, as `inputs` and `outputs`. These replace
-  `input` and `output`.
+  `input` and `output`, in the `backward` of `Square` and `Exp` too.
+- As before, a function object that is called a second time hands the call to a copy of itself.
 - Define `Add(Function)`, so that `Add()([a, b])[0]` holds a + b.
 - Convert `Square` and `Exp`. `square(x)` and `exp(x)` still take and return one variable.
 
-`Variable.backward` need not work until step 13.
+Leave the backward pass as it is: it need not work until step 13.
 """
 
 import numpy as np
@@ -60,6 +61,15 @@ def test_the_function_remembers_its_variables(dz):
     for name, kept, right in (("inputs", f.inputs, inputs), ("outputs", f.outputs, outputs)):
         same = [v is w for v, w in zip(kept, right)]
         expect(f"whether `{name}` holds each of the two variables", same, [True, True])
+
+
+@lists
+def test_a_second_call_still_goes_to_a_copy(dz):
+    """An object that has `inputs` is a node already. Hand the call to `copy.copy(self)`."""
+    f, a, b = dz.Square(), dz.Variable(np.array(2.0)), dz.Variable(np.array(3.0))
+    first, second = f([a])[0], f([b])[0]
+    kept = [first.creator.inputs[0].data, second.creator.inputs[0].data]
+    expect("the inputs that the creators of f([2]) and f([3]) hold, for one f", kept, [2, 3])
 
 
 def test_the_wrappers_hide_the_lists(dz):

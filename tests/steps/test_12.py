@@ -1,13 +1,15 @@
 """Replace the lists with ordinary arguments and results.
 
 - `Function.__call__(self, *inputs)` takes any number of variables. It returns a lone output as
-  it is, and several in a list or tuple. Keep `inputs`, `outputs` and `creator` as before.
+  it is, and several in a list or tuple. Keep `inputs`, `outputs` and `creator` as before, and
+  the copy for a second call.
 - `forward` receives each array as a separate argument, as in `forward(self, x0, x1)`. It returns
   one array, or a tuple of arrays for several outputs.
 - Convert `Square`, `Exp`, `Add`, `square` and `exp`, so that `Square()(x)` and `Add()(a, b)` work.
+  The `backward(self, gy)` of `Square` and `Exp` must work again, from `self.inputs[0]`.
 - Define `add(x0, x1)`, which returns the variable x0 + x1.
 
-`Variable.backward` need not work until step 13.
+The backward pass as a whole need not work until step 13.
 """
 
 import numpy as np

@@ -9,9 +9,9 @@
 - The wrong number of gradients, or a gradient whose shape is not its input's, raises a ValueError
   whose message has the name of the function's class.
 - A float variable's gradient has that variable's dtype.
-- Define `Add.backward(self, gy)`. `Square` and `Exp` find their input in `self.inputs[0]`.
+- Define `Add.backward(self, gy)`.
 
-No variable is used twice yet.
+No variable is used twice yet. The tests of steps 7 to 10, which needed a backward pass, run again.
 """
 
 import numpy as np

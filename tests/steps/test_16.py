@@ -3,11 +3,13 @@
 - Give `Variable` a `generation`, which is 0 for a variable made by hand.
 - A called `Function` has a `generation` too: the largest among its inputs. Each of its outputs
   has that number plus 1.
-- In `Variable.backward`, always take the waiting function with the highest generation (`heapq`
-  helps; ties may go either way), and never schedule a function twice.
+- In `Variable.backward`, always take the waiting function with the highest generation, and never
+  schedule a function twice. Ties may go either way. With `heapq`, mind that it pops the smallest
+  entry, and that it cannot compare two functions.
 - Gradients that an earlier pass left in the middle of the graph must not flow again: when a pass
   first meets a function, forget the gradients of its outputs, except on the variable that the pass
-  started from. Inputs with no creator go on adding up until `cleargrad`.
+  started from. Do that before you store the gradient that led to the function. Inputs with no
+  creator go on adding up until `cleargrad`.
 """
 
 import gc
@@ -56,17 +58,6 @@ def test_the_diamond(dz):
     expect("x.grad for a = x², y = a² + a² at 2", x.grad, 64, wrong=wrong)
 
 
-def test_branches_of_different_lengths(dz):
-    """The order of arrival is not enough: the short branch must wait for the long one."""
-    for given, swap in (("a + (a²)²", False), ("(a²)² + a", True)):
-        x = dz.Variable(np.array(1.0))
-        a = dz.square(x)
-        c = dz.square(dz.square(a))
-        (dz.add(c, a) if swap else dz.add(a, c)).backward()
-        wrong = {2: "The creator of a ran before the long branch had arrived."}
-        expect(f"x.grad for a = x², y = {given} at 1", x.grad, 10, wrong=wrong)
-
-
 def test_each_function_runs_once(dz):
     """A function that is reached along several arrows must be scheduled only the first time."""
     runs = []
@@ -85,6 +76,17 @@ def test_each_function_runs_once(dz):
     y.backward()
     expect("the runs of backward for y = y + y, 8 times over", len(runs), 8)
     expect("x.grad after 8 doublings", x.grad, 256)
+
+
+def test_branches_of_different_lengths(dz):
+    """The order of arrival is not enough: the short branch must wait for the long one."""
+    for given, swap in (("a + (a²)²", False), ("(a²)² + a", True)):
+        x = dz.Variable(np.array(1.0))
+        a = dz.square(x)
+        c = dz.square(dz.square(a))
+        (dz.add(c, a) if swap else dz.add(a, c)).backward()
+        wrong = {2: "The creator of a ran before the long branch had arrived."}
+        expect(f"x.grad for a = x², y = {given} at 1", x.grad, 10, wrong=wrong)
 
 
 def test_many_functions_of_one_generation(dz):

@@ -2,8 +2,8 @@
 
 They are constants, which get no gradient. A number takes the dtype of a float array beside it.
 Define `Variable.__radd__(other)` and `Variable.__rmul__(other)`, and make NumPy step aside in
-`array * variable`. Define `as_variable(x)`, which wraps an array or a number in a Variable, and
-returns a Variable as it is.
+`array * variable`, by setting `__array_ufunc__ = None` on the class. Define `as_variable(x)`, which
+wraps an array or a number in a Variable, and returns a Variable as it is.
 """
 
 import numpy as np

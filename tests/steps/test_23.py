@@ -3,7 +3,13 @@
 Importing it makes three modules its attributes. `core` has `Variable`, `Function`, `Config`,
 `using_config`, `no_grad`, `as_array` and `as_variable`. `functions` has `square`, `exp`, `add`,
 `mul`, `neg`, `sub`, `rsub`, `div` and `pow`. `utils` has `numerical_diff` and `gradient_check`.
-All of these stay available at the top level too, as the same objects.
+All of these stay available at the top level too, as the same objects, and so do the classes.
+
+`start` and `next` leave the whole framework in `core.py`, where it still works. Move one family at
+a time out of it, and import each new module, and its names, in `__init__.py`. A module may be one
+file, or a folder with an `__init__.py` that gathers the names of its files: the course makes
+folders of `functions` and `utils`, as they will grow. The functions need `core`, and Variable's
+operators need the functions, so end `core.py` with `from . import functions`.
 """
 
 import numpy as np

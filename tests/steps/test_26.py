@@ -6,6 +6,7 @@
   typed, or empty; `verbose` adds its shape and dtype. The same computation gives the same text.
 - `plot_dot_graph(output, verbose=True, to_file="graph.png")`, which draws that text in the format
   of the file's ending (.png, .svg, .pdf or .dot). If it cannot, it raises an error.
+  `pygraphviz.AGraph(string=text).draw(path, prog="dot")` runs Graphviz.
 """
 
 import html

@@ -1,0 +1,83 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from dezero_steps import catalog, workspace
+from dezero_steps.cli import main
+from dezero_steps.running import NAME, is_within
+
+
+class Learner:
+    """A workspace, and the command as someone who works in it would run it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.mine = folder / "mine"
+        self.file = self.mine / "dezero.py"
+
+    def run(self, *arguments, status=0):
+        """Expect an exit status, and return all that was printed."""
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        assert "Traceback" not in result.output
+        return result.output
+
+    def fails(self, *arguments):
+        """Expect failure, and return the report without its line breaks and padding."""
+        return " ".join(self.run(*arguments, status=1).split())
+
+    def write(self, step, *edits, file=""):
+        """Take a snapshot for their own code, and replace each (old, new) in one of its files."""
+        shutil.rmtree(self.mine, ignore_errors=True)
+        self.mine.mkdir(parents=True)
+        snapshot = catalog.get_step(step).path
+        if snapshot.is_dir():
+            shutil.copytree(snapshot, self.mine / NAME, ignore=shutil.ignore_patterns("*.pyc"))
+        else:
+            shutil.copy(snapshot, self.file)
+        self.edit(*edits, file=file)
+
+    def edit(self, *edits, file=""):
+        path = self.mine / NAME / file if file else self.file
+        for old, new in edits:
+            text = path.read_text(encoding="utf-8")
+            assert old in text
+            path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+    def files(self):
+        paths = (path for path in self.folder.rglob("*") if path.is_file())
+        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
+
+
+@pytest.fixture
+def learner(tmp_path, monkeypatch):
+    """Someone in an empty folder, whose workspace is yet to be made."""
+    home = tmp_path / "作業 folder"
+    home.mkdir()
+    monkeypatch.chdir(home)
+    monkeypatch.delenv(workspace.VARIABLE, raising=False)
+    return Learner(Path.cwd() / workspace.DEFAULT)
+
+
+@pytest.fixture
+def student(learner):
+    """Make another workspace, by its path."""
+    return lambda name: Learner(Path.cwd() / name)
+
+
+@pytest.fixture
+def engine():
+    """The text of one of the second engine's versions."""
+    return lambda name: (Path(__file__).parent / "engine" / f"{name}.py").read_text("utf-8")
+
+
+@pytest.fixture
+def imports_undone(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    yield
+    for name in [name for name in sys.modules if is_within(name, NAME) or name == "helpers"]:
+        del sys.modules[name]
