@@ -29,6 +29,12 @@ def filled_like(x: Variable, value: float) -> Variable:
     return Constant(np.full_like(x.data, value, dtype=np.result_type(x.dtype, 1.0)))
 
 
+def as_gradient(gy: Variable, y: Variable) -> Variable:
+    """Give gy the dtype that a gradient of y has."""
+    dtype = np.result_type(y.dtype, 1.0)
+    return gy if gy.dtype == dtype else F.astype(gy, dtype)
+
+
 def pull_back(f: Function, gys: list[Variable | None]) -> Iterable[tuple[Variable, Variable]]:
     """Run one function's backward, with zeros for the gradients that are None."""
     xp = cuda.get_array_module(*f.inputs)
@@ -79,6 +85,8 @@ def grad(
             isinstance(v, Variable) for v in variables
         ):
             raise TypeError(f"{name} must be a list of Variables, as in grad([y], [x])")
+    if not all(x.needs_grad for x in xs):
+        raise ValueError("one of xs is a constant, and has no gradient: use Variable(x.data)")
     starts = None if gys is None else [as_input(gy) for gy in gys]
     if starts is not None and [gy.shape for gy in starts] != [y.shape for y in ys]:
         raise ValueError(
@@ -86,12 +94,13 @@ def grad(
         )
 
     with using_config("enable_backprop", create_graph):
-        grads = backpropagate(zip(ys, starts or [filled_like(y, 1) for y in ys]), xs)
+        seeds = zip(ys, starts or [filled_like(y, 1) for y in ys])
+        grads = backpropagate([(y, as_gradient(gy, y)) for y, gy in seeds], xs)
         return [F.copy(grads[x]) if x in grads else filled_like(x, 0) for x in xs]
 
 
 def hvp(f: Callable[[Variable], Variable], x: Operand, v: Operand) -> Variable:
-    """Multiply the Hessian of f at x by v, without building the Hessian."""
+    """Multiply the Hessian of f at x by v, without building the Hessian. The result has no graph."""
     x = Variable(as_variable(x).data)
     with using_config("enable_backprop", True):
         (gx,) = grad([f(x)], [x], create_graph=True)
@@ -99,7 +108,10 @@ def hvp(f: Callable[[Variable], Variable], x: Operand, v: Operand) -> Variable:
 
 
 def jacobian(f: Callable[[Variable], Variable], x: Operand) -> Variable:
-    """Return the slope of each element of y = f(x) in each of x, shaped y.shape + x.shape."""
+    """Return the slope of each element of y = f(x) in each of x, shaped y.shape + x.shape.
+
+    The result has no graph, so it cannot be differentiated again.
+    """
     x = Variable(as_variable(x).data)
     with using_config("enable_backprop", True):
         y = f(x)

@@ -66,12 +66,14 @@ def as_cupy(x: Any) -> Any:
 
 def check_same_device(user: str, inputs: Sequence[Any]) -> None:
     """If only some of a function's inputs are on the GPU, say which ones to move."""
+    if not any(map(is_on_gpu, inputs)):
+        return
     behind = [
         f"input {i} ({getattr(x, 'name', None) or x.shape})"
         for i, x in enumerate(inputs)
         if not is_on_gpu(x)
     ]
-    if 0 < len(behind) < len(inputs):
+    if behind:
         raise TypeError(
             f"{user} got data on both the GPU and the CPU. Move {' and '.join(behind)} to the GPU: "
             "use to_gpu() on a variable, model or loader, and cuda.as_cupy on an array"

@@ -29,6 +29,12 @@ def filled_like(x: Variable, value: float) -> Variable:
     return Constant(np.full_like(x.data, value, dtype=np.result_type(x.dtype, 1.0)))
 
 
+def as_gradient(gy: Variable, y: Variable) -> Variable:
+    """Give gy the dtype that a gradient of y has."""
+    dtype = np.result_type(y.dtype, 1.0)
+    return gy if gy.dtype == dtype else F.astype(gy, dtype)
+
+
 def pull_back(f: Function, gys: list[Variable | None]) -> Iterable[tuple[Variable, Variable]]:
     """Run one function's backward, with zeros for the gradients that are None."""
     xp = cuda.get_array_module(*f.inputs)
@@ -79,6 +85,8 @@ def grad(
             isinstance(v, Variable) for v in variables
         ):
             raise TypeError(f"{name} must be a list of Variables, as in grad([y], [x])")
+    if not all(x.needs_grad for x in xs):
+        raise ValueError("one of xs is a constant, and has no gradient: use Variable(x.data)")
     starts = None if gys is None else [as_input(gy) for gy in gys]
     if starts is not None and [gy.shape for gy in starts] != [y.shape for y in ys]:
         raise ValueError(
@@ -89,21 +97,33 @@ def grad(
             return y.intercept_grad(ys, xs, starts)  # type: ignore[attr-defined]
 
     with using_config("enable_backprop", create_graph):
-        grads = backpropagate(zip(ys, starts or [filled_like(y, 1) for y in ys]), xs)
+        seeds = zip(ys, starts or [filled_like(y, 1) for y in ys])
+        grads = backpropagate([(y, as_gradient(gy, y)) for y, gy in seeds], xs)
         return [F.copy(grads[x]) if x in grads else filled_like(x, 0) for x in xs]
 
 
+def as_leaf(x: Operand) -> Variable:
+    """Put the value of x in a new variable, with no past."""
+    x = as_variable(x)
+    if x.intercept is not None:
+        raise TypeError("hvp and jacobian need a plain value, and cannot run inside jvp")
+    return Variable(x.data)
+
+
 def hvp(f: Callable[[Variable], Variable], x: Operand, v: Operand) -> Variable:
-    """Multiply the Hessian of f at x by v, without building the Hessian."""
-    x = Variable(as_variable(x).data)
+    """Multiply the Hessian of f at x by v, without building the Hessian. The result has no graph."""
+    x = as_leaf(x)
     with using_config("enable_backprop", True):
         (gx,) = grad([f(x)], [x], create_graph=True)
     return grad([gx], [x], gys=[v])[0]
 
 
 def jacobian(f: Callable[[Variable], Variable], x: Operand) -> Variable:
-    """Return the slope of each element of y = f(x) in each of x, shaped y.shape + x.shape."""
-    x = Variable(as_variable(x).data)
+    """Return the slope of each element of y = f(x) in each of x, shaped y.shape + x.shape.
+
+    The result has no graph, so it cannot be differentiated again.
+    """
+    x = as_leaf(x)
     with using_config("enable_backprop", True):
         y = f(x)
     rows = cuda.get_array_module(x).zeros(y.shape + x.shape, np.result_type(x.dtype, 1.0))

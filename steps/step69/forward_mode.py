@@ -8,7 +8,12 @@ import numpy as np
 from . import cuda
 from .config import using_config
 from .core import Array, Constant, Function, Operand, Variable, as_variable
-from .gradients import filled_like, grad, pull_back
+from .gradients import ancestors, filled_like, grad, pull_back
+
+
+def depends_on(y: Variable, xs: list[Variable]) -> bool:
+    """Is y one of `xs`, or computed from one?"""
+    return y in xs or any(x in xs for f in ancestors([y]) for x in f.inputs)
 
 
 class Dual(Variable):
@@ -33,7 +38,7 @@ class Dual(Variable):
             ys = result if isinstance(result, list) else [result]
             vs = [Variable(filled_like(y, 1).data) for y in ys]
             gxs = dict(pull_back(f, list(vs)))
-        if any(gx.creator is None and gx not in vs and gx.data.any() for gx in gxs.values()):
+        if any(not depends_on(gx, vs) and gx.data.any() for gx in gxs.values()):
             raise TypeError(
                 f"jvp needs {type(f).__name__}.backward to compute with gy, not gy.data"
             )
@@ -54,7 +59,7 @@ def jvp(
 ) -> tuple[Any, Any]:
     """Return f(*primals), and how fast it changes as the primals move along `tangents`.
 
-    If f returns several variables, both results are lists.
+    If f returns several variables, both results are lists. Neither has a graph.
     """
     if not all(isinstance(given, (list, tuple)) for given in (primals, tangents)):
         raise TypeError("primals and tangents must be lists, as in jvp(f, [x], [v])")

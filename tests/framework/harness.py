@@ -71,7 +71,10 @@ def apply(dz, row, case, inputs, convert=np.array):
     args, kwargs = arguments(case, inputs, convert)
     np.random.seed(0)  # so that dropout is one function, however often it is called
     with contextlib.nullcontext() if case.train else dz.test_mode():
-        return getattr(dz.functions, row.name)(*args, **kwargs)
+        y = getattr(dz.functions, row.name)(*args, **kwargs)
+    if isinstance(y, list):  # several results count as one, laid end to end
+        return dz.functions.concat([piece.reshape(-1) for piece in y])
+    return y
 
 
 def weights(shape, *seed):

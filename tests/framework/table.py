@@ -409,6 +409,11 @@ def stacks(rng):
         yield call(normal(rng, shape), axis)
 
 
+def cuts(rng):
+    for sections in [1, 2, [], [1], [1, 1, 3], [3, 1], [9]]:
+        yield from (call(normal(rng, (4, 2, 4)), sections, axis) for axis in [0, -1])
+
+
 def contractions(rng):
     yield call(normal(rng, (2, 3, 4)), normal(rng, (3, 4, 2)))
     for a, b, axes in [
@@ -557,6 +562,10 @@ def torch_gather(torch, x, indices, axis=0):
     return picked.reshape((*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
 
 
+def torch_split(torch, x, sections, axis):
+    return torch.cat([piece.ravel() for piece in x.tensor_split(sections, axis)])
+
+
 def torch_layer_norm(torch, x, gamma, beta, eps=1e-5):
     return torch.nn.functional.layer_norm(x, x.shape[-1:], eps=eps) * gamma + beta
 
@@ -672,6 +681,7 @@ TABLE = [
     Row("where", 62, choices, named("where")),
     Row("gather", 62, picks, torch_gather, order=3),
     Row("concat", 62, stacks, lambda torch, xs, axis: torch.cat(list(xs), axis)),
+    Row("split", 62, cuts, torch_split),
     Row("tensordot", 62, contractions, named("tensordot")),
     Row("gelu", 68, unary(), lambda torch, x: torch.nn.functional.gelu(x, approximate="tanh")),
     Row("layer_norm", 68, vectors_to_standardise, torch_layer_norm),

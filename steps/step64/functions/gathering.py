@@ -23,7 +23,7 @@ class Gather(Function):
         self.axis = axis
 
     def forward(self, x: Array, indices: Array) -> Array:
-        return x.take(indices, axis=self.axis)
+        return x[_along(self.axis, indices)]
 
     def backward(self, gy: Variable) -> tuple[Variable, None]:
         x, indices = self.inputs
@@ -49,7 +49,9 @@ def gather(x: Operand, indices: Any, axis: int = 0) -> Variable:
     """Pick the slices of x at these whole-number positions along an axis, as `np.take` does."""
     x = as_input(x)
     if not isinstance(indices, Variable):  # a copy, which later changes cannot reach
-        indices = cuda.get_array_module(x).array(indices)
+        indices = cuda.get_array_module(x, indices).array(indices)
+        if indices.size == 0:  # an empty list becomes an array of floats
+            indices = indices.astype(int)
     if indices.dtype.kind not in "iu":
         raise TypeError(f"indices must be integers, not {indices.dtype}")
     return Gather(normalize_axis_index(axis, x.ndim))(x, indices)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..core import Array, Function, Operand, Variable, as_input
@@ -71,7 +72,7 @@ def tensordot(a: Operand, b: Operand, axes: int | Sequence = 2) -> Variable:
     `axes` is a count (so many from a's end and from b's start), or a's axes and then b's.
     """
     a, b = as_input(a), as_input(b)
-    if isinstance(axes, int):
+    if isinstance(axes, (int, np.integer)):
         axes = range(-axes, 0), range(axes)
     paired_a, paired_b = (
         normalize_axis_tuple(axes[0], a.ndim),

@@ -48,16 +48,20 @@ def _try_out(f: Function, xs: list[Array]) -> list[Array]:
     twin = copy.deepcopy(fresh(f))
     settings, random_state = dict(vars(twin)), np.random.get_state()
     try:
-        with np.errstate(all="ignore"):
-            ys = as_tuple(twin.forward(*xs))
+        ys = as_tuple(twin.forward(*xs))
         if pickle.dumps(np.random.get_state()) != pickle.dumps(random_state):
             f.repeatable = False
+    except Exception as error:
+        shapes = ", ".join(str(x.shape) for x in xs)
+        error.add_note(f"{type(f).__name__} was being tried on made-up arrays of shape {shapes}")
+        raise
     finally:
         np.random.set_state(random_state)
     f.keeps_notes = any(settings.get(name) is not value for name, value in vars(twin).items())
     return [as_array(y) for y in ys]
 
 
+@np.errstate(all="ignore")
 def rehearse(f: Function, inputs: Sequence[Variable]) -> list[Unknown]:
     """Describe f's outputs: by rule if there is one, and otherwise by a run on made-up numbers."""
     trials = list(zip(*[describe(x).trial_shapes for x in inputs]))

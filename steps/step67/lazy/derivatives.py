@@ -12,6 +12,7 @@ from ..core import Array, Constant, Function, Literal, Variable, as_tuple
 from ..gradients import backpropagate, grad
 from .graph import Lazy, as_node, veil
 from .rehearsal import fresh, rehearse
+from .unknown import describe
 
 
 class FilledLike(F.NoGradient):
@@ -79,10 +80,13 @@ def pull_back_lazily(
     twin.outputs = [weakref.ref(y) for y in ys]
     gys = [filled(y, 0) if gy is None else gy for y, gy in zip(ys, gys)]
     try:
-        gxs = put_off(f, gys) if f.keeps_notes else as_tuple(twin.backward(*gys))
-    except (TypeError, AttributeError):  # it has asked for a value, or for an open size
-        gxs = put_off(f, gys)
-    return [(x, veil(gx)) for x, gx in f.pair_with_inputs(gxs)]
+        if not f.keeps_notes:
+            pairs = [(x, veil(gx)) for x, gx in f.pair_with_inputs(as_tuple(twin.backward(*gys)))]
+            if all(describe(x).trial_shapes == gx.data.trial_shapes for x, gx in pairs):
+                return pairs
+    except Exception:  # it wanted a value, or an open size. A real fault will show again below.
+        pass
+    return [(x, veil(gx)) for x, gx in f.pair_with_inputs(put_off(f, gys))]
 
 
 def outputs_of(f: Function) -> list[Lazy]:
@@ -99,5 +103,6 @@ def grad_graph(
     """What `grad` returns for a lazy graph."""
     with using_config("enable_backprop", True):
         starts = [filled(y, 1) for y in ys] if gys is None else [veil(gy) for gy in gys]
-        grads = backpropagate(zip(ys, starts), xs, pull_back_lazily)
+        seeds = [(y, gy) for y, gy in zip(ys, starts) if y.needs_grad]  # not so under no_grad
+        grads = backpropagate(seeds, xs, pull_back_lazily)
         return [as_node(grads[x] if x in grads else filled(x, 0)) for x in xs]

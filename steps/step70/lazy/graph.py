@@ -1,7 +1,7 @@
 """Variables without values. A function that is called on one joins the graph, and does not run."""
 
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -45,6 +45,9 @@ class Lazy(Variable):
         from .evaluation import evaluate  # which needs this module
 
         return evaluate([self], feed)[0]
+
+    def __iter__(self) -> Iterator[Variable]:
+        return (self[i] for i in range(len(self)))  # len refuses an open size
 
     def backward(self, *args: Any, **options: Any) -> NoReturn:
         raise TypeError("a lazy graph has no values to go back through: use grad([y], [x])")
