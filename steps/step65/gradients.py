@@ -111,7 +111,7 @@ def as_leaf(x: Operand) -> Variable:
 
 
 def hvp(f: Callable[[Variable], Variable], x: Operand, v: Operand) -> Variable:
-    """Multiply the Hessian of f at x by v, without building the Hessian. The result has no graph."""
+    """Multiply the Hessian of f at x by v, without building it. The result has no graph."""
     x = as_leaf(x)
     with using_config("enable_backprop", True):
         (gx,) = grad([f(x)], [x], create_graph=True)
