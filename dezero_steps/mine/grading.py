@@ -10,6 +10,7 @@ from pathlib import Path
 from .. import catalog, progress, workspace
 from ..catalog import Step
 from ..errors import CourseError
+from ..running import NAME
 from . import checking, code
 from .failures import printable
 
@@ -36,7 +37,7 @@ def submissions(folders: Iterable[Path]) -> list[Path]:
         if not os.path.lexists(folder):
             raise CourseError(f"There is no folder {folder}.")
         inside = []
-        if os.path.isdir(folder) and os.access(folder, os.R_OK) and not _workspace_in(folder):
+        if os.path.isdir(folder) and os.access(folder, os.R_OK) and not _is_workspace(folder):
             names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
             inside = [folder / name for name in names if not os.path.isfile(folder / name)]
         for path in inside or [folder]:
@@ -44,18 +45,18 @@ def submissions(folders: Iterable[Path]) -> list[Path]:
     return list(found.values())
 
 
-def _workspace_in(folder: Path) -> Path | None:
-    """The folder itself, or the dezero-course that a student handed in inside it."""
-    for path in (folder, folder / workspace.DEFAULT):
-        if workspace.exists(path) or os.path.isdir(path / code.FOLDER):
-            return path
-    return None
+def _is_workspace(folder: Path) -> bool:
+    """Its state may have been left out, as hidden folders often are. Its code is enough."""
+    names = (folder / code.FOLDER / name for name in (code.SINGLE, NAME))
+    return workspace.exists(folder) or any(map(os.path.lexists, names))
 
 
 def grade(submission: Path, step: Step | None, seconds: float | None) -> Row:
     """Check one submission at `step`, or else at its own. Whatever is wrong goes in the row."""
     row = Row(str(submission), step.number if step else None)
-    folder = Path(os.path.abspath(_workspace_in(submission) or submission))
+    folder = Path(os.path.abspath(submission))
+    if not _is_workspace(folder) and _is_workspace(folder / workspace.DEFAULT):
+        folder /= workspace.DEFAULT
     try:
         try:
             record = progress.peek(folder)

@@ -64,7 +64,7 @@ def places(step: Step) -> str:
         if name == "(imports)" and pair.block.file.endswith("__init__.py"):
             verb, name = "import", "the new names"
         elif pair.moved:
-            verb = "keep" if name in words else ""
+            verb = "holds" if name in words else ""
         elif name in added and owner not in added and {member, member.strip("_")} & words:
             verb = "define"
         elif (name := owner or name) in words and name not in added:

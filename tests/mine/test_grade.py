@@ -57,6 +57,14 @@ def test_without_a_step_each_is_checked_at_their_own(learner, student):
     assert b["result"] == "not checked" and "--step" in b["problem"]
 
 
+def test_a_submission_with_a_telling_name_does_not_hide_the_others(learner, student):
+    names = ["dezero-course", "mine", "other"]
+    for name in names:
+        student(f"class/{name}").write(1)
+    learner.run("grade", "class", "--csv", "marks.csv")
+    assert list(rows_of("marks.csv")) == names
+
+
 @pytest.mark.skipif(os.name != "posix", reason="such names are not allowed elsewhere")
 def test_text_that_looks_like_a_formula_stays_text(learner):
     names = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", ' =a,"b"']

@@ -27,7 +27,8 @@ HOMES = {
 @pytest.mark.parametrize("home", HOMES)
 def test_each_name_is_one_object_by_either_route(dz, home):
     """Define each name once, and import it into `__init__.py`: a second copy is another object."""
-    expect(f"the package has a module `{home}`", hasattr(dz, home), True)
+    wrong = {False: f"Make the module, and add `from . import {home}` to `__init__.py`."}
+    expect(f"whether the package has a module `{home}`", hasattr(dz, home), True, wrong=wrong)
     for name in HOMES[home].split():
         same = getattr(getattr(dz, home), name) is getattr(dz, name)
         expect(f"{home}.{name} is the top-level {name}", same, True)
