@@ -18,7 +18,14 @@ on_rows = pytest.mark.parametrize(
 NEEDS_LABELS = {"softmax_cross_entropy_simple"}  # as an array, with which it indexes
 FIXES_THE_BATCH = {"broadcast_to", "col2im", *NEEDS_LABELS}  # by another argument
 # In some of their cases these compute with the size of axis 0 in Python, and so must refuse.
-COUNTS_ROWS = {"mean_squared_error_simple", "tensordot", "concat", "attention", "attention_weights"}
+COUNTS_ROWS = {
+    "mean_squared_error_simple",
+    "tensordot",
+    "concat",
+    "split",
+    "attention",
+    "attention_weights",
+}
 
 
 def arrays_in(row, case):
@@ -35,8 +42,9 @@ def derive(dz, row, case, variables):
     with contextlib.nullcontext() if case.train else dz.test_mode():
         y = getattr(dz.functions, row.name)(*args, **case.kwargs)
     xs, sin = [variables[i] for i in case.places], dz.functions.sin
-    first = dz.grad([sin(y * 0.7)], xs, create_graph=True)  # sin, so that every element matters
-    return [y, *first, *dz.grad([sin(g + 0.3) for g in first], xs)]
+    ys = y if isinstance(y, list) else [y]
+    first = dz.grad([sin(y * 0.7) for y in ys], xs, create_graph=True)  # so each element matters
+    return [*ys, *first, *dz.grad([sin(g + 0.3) for g in first], xs)]
 
 
 def own_statistics(case):
