@@ -127,6 +127,11 @@ def test_open_batch(dz, row):
     assert bool(trials) != (row.name in FIXES_THE_BATCH)
     refusals = [TypeError] if row.name in COUNTS_ROWS else []
     for case, found in trials:
+        if row.name == "split" and case.args[1:] in [([1, 1, 3], 0), ([3, 1], 0)]:
+            cases, batched = found  # a cut at row 3 has a fixed shape, which one row cannot fill
+            with pytest.raises(ValueError, match="the graph was built for"):
+                compare(dz, row, cases[:1], batched)
+            found = cases[1:], batched
         with about(row, case), contextlib.suppress(*refusals):
             compare(dz, row, *found)
 
