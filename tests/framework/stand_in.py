@@ -10,7 +10,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from tests.framework import emulator
+
 host_copies = []  # the cause of each
+launches = []  # the grid and block of each call of a RawKernel
 
 
 def _wrap(result):
@@ -112,6 +115,7 @@ class ndarray:
     ndim = property(lambda self: self._values.ndim)
     size = property(lambda self: self._values.size)
     dtype = property(lambda self: self._values.dtype)
+    flags = property(lambda self: SimpleNamespace(c_contiguous=self._values.flags.c_contiguous))
     T = property(lambda self: self.transpose())
 
     def __len__(self):
@@ -277,6 +281,10 @@ def ones(shape, dtype=float, order="C"):
     return full(shape, 1, dtype, order)
 
 
+def empty(shape, dtype=float, order="C"):
+    return empty_like(zeros(shape, dtype, order))
+
+
 def full_like(a, fill_value, dtype=None, order="K", *, shape=None):
     shape = shape if shape else a.shape  # as in CuPy, shape=() is taken for no shape at all
     return ndarray(np.full_like(_values(a), _operand(fill_value), dtype, order, shape=shape))
@@ -321,6 +329,21 @@ def concatenate(tup, axis=0):
 
 def result_type(*arrays_and_dtypes):
     return np.result_type(*[x.dtype if isinstance(x, ndarray) else x for x in arrays_and_dtypes])
+
+
+class RawKernel:
+    """Runs CUDA source on the CPU, and refuses a launch that would go wrong silently on a GPU."""
+
+    def __init__(self, code, name, options=()):
+        if not isinstance(options, tuple):
+            raise TypeError("Argument 'options' has incorrect type (expected tuple)")
+        self.code, self.name, self.options = code, name, options
+
+    def __call__(self, grid, block, args):
+        if not isinstance(grid, tuple) or not isinstance(block, tuple):
+            raise TypeError("Arguments 'grid' and 'block' must be tuples")
+        emulator.launch(self.code, self.name, *grid, *block, [_values(x) for x in args])
+        launches.append((grid, block))
 
 
 class _Random:

@@ -13,6 +13,16 @@ from tests.framework.harness import (
     on_steps,
     weights,
 )
+from tests.framework.jit_cases import (
+    FORMULAS,
+    LAYOUTS,
+    SPECIAL,
+    TRACEABLE,
+    assert_alike,
+    halved,
+    train_briefly,
+    value_and_grads,
+)
 from tests.framework.table import TABLE
 
 pytestmark = on_steps()
@@ -373,3 +383,76 @@ def test_training_copies_nothing_to_the_host(dz, fake_cupy, family):
     losses, _ = train(dz, family, on_gpu=True)
     assert fake_cupy.host_copies == []
     assert float(losses[-1]) < 0.8 * float(losses[0])
+
+
+# The compiler, against eager mode on the same device
+
+
+@pytest.fixture
+def no_kernels(dz):
+    """A kernel keeps the CuPy that it first met, so none may pass from the stand-in to a GPU."""
+    dz.compiler.plan.kernel_for.cache_clear()
+
+
+compiled = pytest.mark.usefixtures("no_kernels")
+
+
+def assert_jit_is_eager(dz, cupy, f, *arrays):
+    got, right = (value_and_grads(dz, function, arrays) for function in (dz.jit(f), f))
+    assert all(isinstance(array, cupy.ndarray) for array in got)
+    assert_alike([array.get() for array in got], [array.get() for array in right])
+
+
+@compiled
+@pytest.mark.parametrize("row", TRACEABLE, ids=lambda row: row.name)
+def test_jit_functions_match_eager_mode(dz, cupy, row):
+    """Every fourth case, as each new kernel takes a build."""
+    convert = converter(np.float64, cupy.asarray)
+    for case in row.cases()[1::4]:
+        if not case.random:
+            with about(row, case):
+                f = halved(dz, row, case, convert)
+                assert_jit_is_eager(dz, cupy, f, *map(convert, case.inputs))
+
+
+@compiled
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize("name", FORMULAS)
+def test_jit_on_nan_infinity_and_extremes(dz, cupy, name, dtype):
+    x, y = (cupy.asarray(grid.ravel()) for grid in np.meshgrid(*[SPECIAL.astype(dtype)] * 2))
+    assert_jit_is_eager(dz, cupy, lambda x, y: FORMULAS[name](dz.functions, x, y), x, y)
+
+
+@compiled
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_jit_layouts(dz, cupy, name):
+    x, y = LAYOUTS[name](lambda *shape: cupy.asarray(weights(shape, len(shape), *shape)))
+    assert_jit_is_eager(dz, cupy, lambda x, y: dz.functions.tanh(x * y) - x, x, y)
+
+
+@compiled
+def test_jit_dropout_draws_anew_and_backward_uses_the_same_mask(dz, cupy):
+    f = dz.jit(lambda x: dz.functions.dropout(x * 2, 0.75) * 0.5)
+    x = dz.Variable(cupy.ones(1000))
+    y, other = f(x), f(x)
+    y.backward()
+    assert set(y.data.get()) == {0, 4} and not np.array_equal(y.data.get(), other.data.get())
+    assert_same(cupy, x.grad.data, y.data.get())
+
+
+@compiled
+@pytest.mark.parametrize("family", ["mlp", "cnn", "lstm"])
+def test_jit_training_matches_eager_mode(dz, cupy, family):
+    got, right = (list(train_briefly(dz, family, jit, on_gpu=True)) for jit in (True, False))
+    for a, b in zip(got, right, strict=True):
+        assert_same(cupy, a, b.get())
+
+
+@compiled
+@pytest.mark.parametrize("name", OPTIMISERS)
+def test_fused_optimisers_match_the_cpu(dz, cupy, name, monkeypatch):
+    right = optimise(dz, name, "ClipGrad", ["cpu"] * 4)
+    make = getattr(dz.optimizers, name)
+    monkeypatch.setattr(dz.optimizers, name, lambda: dz.fuse_updates(make()))
+    for a, b in zip(optimise(dz, name, "ClipGrad", ["cpu"] + ["gpu"] * 3), right, strict=True):
+        assert_same(cupy, a, b, 1e-5)
