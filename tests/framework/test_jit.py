@@ -570,6 +570,17 @@ def test_a_copy_of_a_fused_optimiser_has_its_own_settings(dz):
     assert_close(optimise(dz, twin, [np.ones(3)]), right)
 
 
+def test_a_read_only_parameter_is_not_skipped_in_silence(dz):
+    layer = dz.Layer()
+    layer.w = dz.Parameter(np.ones(2))
+    layer.w.grad = dz.Variable(np.ones(2))
+    optimizer = dz.fuse_updates(dz.optimizers.SGD().setup(layer))
+    optimizer.update()
+    layer.w.data.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        optimizer.update()
+
+
 UNFUSABLE = {
     "a function": lambda g: np.linalg.norm(g),
     "a ufunc": lambda g: np.sign(g),
