@@ -1,6 +1,5 @@
 """Exercises of lesson 59."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -53,7 +52,7 @@ def slope_of_w(answer: Any) -> None:
         right, hs = float(w.grad), np.array([float(h) for h in states])
 
         got = answer(list(xs), value)
-        if not isinstance(got, Real | np.ndarray) or np.ndim(got) != 0:
+        if not isinstance(got, int | float | np.number | np.ndarray) or np.ndim(got) != 0:
             raise Wrong(f"The result is {got!r}, not one number.")
         if not np.isclose(float(got), right, rtol=1e-4):
             terms = np.cumprod((1 - hs[1:] ** 2)[::-1]) * hs[-2::-1]  # latest first, without w

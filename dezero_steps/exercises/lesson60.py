@@ -1,6 +1,5 @@
 """Exercises of lesson 60."""
 
-from numbers import Real
 from types import SimpleNamespace
 from typing import Any
 
@@ -36,7 +35,7 @@ def forget_bias(n):
 def forget_bias(answer: Any) -> None:
     for n in (10, 1, 1000):
         got = answer(n)
-        if not isinstance(got, Real | np.ndarray) or np.ndim(got) != 0:
+        if not isinstance(got, int | float | np.number | np.ndarray) or np.ndim(got) != 0:
             raise Wrong(f"The result is {got!r}, not one number.")
         bias, f = float(got), 0.5 ** (1 / n)
         right = np.log(f / (1 - f))
