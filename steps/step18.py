@@ -114,11 +114,12 @@ class Function:
 
         if Config.enable_backprop:
             self.generation = max([x.generation for x in inputs])
+            self.inputs = inputs
+            self.outputs, self.output_types = [], []
             for output in outputs:
                 output.set_creator(self)
-            self.inputs = inputs
-            self.outputs = [weakref.ref(y) for y in outputs]  # weak, since each y points back here
-            self.output_types = [(y.data.shape, y.data.dtype) for y in outputs]
+                self.outputs.append(weakref.ref(output))  # weak, since the output points back here
+                self.output_types.append((output.data.shape, output.data.dtype))
         return outputs[0] if len(outputs) == 1 else outputs
 
     def forward(self, *xs: Array) -> Any:

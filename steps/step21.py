@@ -165,18 +165,22 @@ class Function:
             twin.inputs = ()
             return twin(*args)
 
-        inputs = [x if isinstance(x, Variable) else as_constant(x, args) for x in args]
-        xs = [x.data for x in inputs]
+        inputs, xs = [], []
+        for arg in args:
+            x = arg if isinstance(arg, Variable) else as_constant(arg, args)
+            inputs.append(x)
+            xs.append(x.data)
         ys = as_tuple(self.forward(*xs))
         outputs = [Variable(as_array(y)) for y in ys]
 
         if Config.enable_backprop:
             self.generation = max([x.generation for x in inputs])
+            self.inputs = inputs
+            self.outputs, self.output_types = [], []
             for output in outputs:
                 output.set_creator(self)
-            self.inputs = inputs
-            self.outputs = [weakref.ref(y) for y in outputs]  # weak, since each y points back here
-            self.output_types = [(y.data.shape, y.data.dtype) for y in outputs]
+                self.outputs.append(weakref.ref(output))  # weak, since the output points back here
+                self.output_types.append((output.data.shape, output.data.dtype))
         return outputs[0] if len(outputs) == 1 else outputs
 
     def forward(self, *xs: Array) -> Any:

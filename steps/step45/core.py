@@ -71,7 +71,7 @@ class Variable:
                 for x, gx in f.pair_with_inputs(gxs):
                     schedule(x.creator)
                     if x.grad is not None:
-                        x.grad = x.grad + gx  # not +=, for other variables may hold the same array
+                        x.grad = add_grads(x.grad, gx)
                     elif x.creator is not None:
                         x.grad = gx
                     else:  # users change a leaf's gradient in place, so it gets its own array
@@ -154,9 +154,11 @@ class Variable:
 
     @property
     def T(self) -> Variable:
+        """The variable with its axes reversed."""
         return functions.transpose(self)
 
     def sum(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        """Add up the elements along some axes, or all of them."""
         return functions.sum(self, axis, keepdims)
 
     def __matmul__(self, other: Operand) -> Variable:
@@ -195,18 +197,22 @@ class Function:
             twin.inputs = ()
             return twin(*args)
 
-        inputs = [x if isinstance(x, Variable) else as_constant(x, args) for x in args]
-        xs = [x.data for x in inputs]
+        inputs, xs = [], []
+        for arg in args:
+            x = arg if isinstance(arg, Variable) else as_constant(arg, args)
+            inputs.append(x)
+            xs.append(x.data)
         ys = as_tuple(self.forward(*xs))
         outputs = [Variable(as_array(y)) for y in ys]
 
         if Config.enable_backprop:
             self.generation = max([x.generation for x in inputs])
+            self.inputs = inputs
+            self.outputs, self.output_types = [], []
             for output in outputs:
                 output.set_creator(self)
-            self.inputs = inputs
-            self.outputs = [weakref.ref(y) for y in outputs]  # weak, since each y points back here
-            self.output_types = [(y.data.shape, y.data.dtype) for y in outputs]
+                self.outputs.append(weakref.ref(output))  # weak, since the output points back here
+                self.output_types.append((output.data.shape, output.data.dtype))
         return outputs[0] if len(outputs) == 1 else outputs
 
     def forward(self, *xs: Array) -> Any:
@@ -254,6 +260,13 @@ class Function:
             if gx.data.dtype != x.data.dtype and x.data.dtype.kind == "f":
                 gx = functions.astype(gx, x.dtype)  # a float32 variable gets a float32 gradient
             yield x, gx
+
+
+def add_grads(stored: Operand, arriving: Variable) -> Variable:
+    """Add two gradients. Not with +=, for other variables may hold the same array."""
+    if Config.enable_backprop:
+        return stored + arriving
+    return Variable(as_array(as_variable(stored).data + arriving.data))  # spares us an `Add`
 
 
 def as_array(x: Any) -> Array:

@@ -87,7 +87,7 @@ class Variable:
                 for x, gx in f.pair_with_inputs(gxs):
                     schedule(x.creator)
                     if x.grad is not None:
-                        x.grad = x.grad + gx  # not +=, for other variables may hold the same array
+                        x.grad = add_grads(x.grad, gx)
                     elif x.creator is not None:
                         x.grad = gx
                     else:  # users change a leaf's gradient in place, so it gets its own array
@@ -186,9 +186,11 @@ class Variable:
 
     @property
     def T(self) -> Variable:
+        """The variable with its axes reversed."""
         return functions.transpose(self)
 
     def sum(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        """Add up the elements along some axes, or all of them."""
         return functions.sum(self, axis, keepdims)
 
     def __matmul__(self, other: Operand) -> Variable:
@@ -200,9 +202,11 @@ class Variable:
     matmul = dot = __matmul__
 
     def max(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        """Take the largest element along some axes, or all of them."""
         return functions.max(self, axis, keepdims)
 
     def min(self, axis: Axes = None, keepdims: bool = False) -> Variable:
+        """Take the smallest element along some axes, or all of them."""
         return functions.min(self, axis, keepdims)
 
     def __getitem__(self, slices: Any) -> Variable:
@@ -242,12 +246,15 @@ class Function:
             twin.inputs = ()
             return twin(*args)
 
-        inputs = [x if isinstance(x, Variable) else as_constant(x, args) for x in args]
+        inputs, xs = [], []
+        for arg in args:
+            x = arg if isinstance(arg, Variable) else as_constant(arg, args)
+            inputs.append(x)
+            xs.append(x.data)
         for x in inputs:
             if x.intercept is not None:
                 return x.intercept(self, inputs)
 
-        xs = [x.data for x in inputs]
         try:
             ys = as_tuple(self.forward(*xs))
         except (TypeError, ValueError):
@@ -257,11 +264,12 @@ class Function:
 
         if Config.enable_backprop:
             self.generation = max([x.generation for x in inputs])
+            self.inputs = inputs
+            self.outputs, self.output_types = [], []
             for output in outputs:
                 output.set_creator(self)
-            self.inputs = inputs
-            self.outputs = [weakref.ref(y) for y in outputs]  # weak, since each y points back here
-            self.output_types = [(y.data.shape, y.data.dtype) for y in outputs]
+                self.outputs.append(weakref.ref(output))  # weak, since the output points back here
+                self.output_types.append((output.data.shape, output.data.dtype))
         return outputs[0] if len(outputs) == 1 else outputs
 
     def forward(self, *xs: Array) -> Any:
@@ -309,6 +317,13 @@ class Function:
             if gx.data.dtype != x.data.dtype and x.data.dtype.kind == "f":
                 gx = functions.astype(gx, x.dtype)  # a float32 variable gets a float32 gradient
             yield x, gx
+
+
+def add_grads(stored: Operand, arriving: Variable) -> Variable:
+    """Add two gradients. Not with +=, for other variables may hold the same array."""
+    if Config.enable_backprop:
+        return stored + arriving
+    return Variable(as_array(as_variable(stored).data + arriving.data))  # spares us an `Add`
 
 
 def as_array(x: Any) -> Array:

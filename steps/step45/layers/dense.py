@@ -24,6 +24,7 @@ class Linear(Layer):
         self.b = None if nobias else Parameter(np.zeros(out_size, dtype), name="b")
 
     def draw_W(self, in_size: int) -> Array:
+        """Draw the starting weights."""
         return random_weights((in_size, self.out_size), in_size, self.dtype)
 
     def forward(self, x: Variable | Array) -> Variable:

@@ -19,6 +19,7 @@ class Layer:
         return self.forward(*inputs, **options)
 
     def forward(self, *inputs: Any, **options: Any) -> Any:
+        """Compute the layer's output."""
         raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
     def named_params(self) -> Iterator[tuple[str, Parameter]]:
@@ -40,7 +41,8 @@ def _search(holder: Any, prefix: str, parents: tuple[int, ...]) -> Iterator[tupl
     if id(holder) in parents:  # a layer may point back at the one that holds it
         return
     members = vars(holder) if isinstance(holder, Layer) else holder
-    for key, member in members.items() if isinstance(members, dict) else enumerate(members):
+    pairs = members.items() if isinstance(members, dict) else enumerate(members)
+    for key, member in pairs:
         if isinstance(member, Parameter):
             yield f"{prefix}{key}", member
         elif isinstance(member, (Layer, list, tuple, dict)):

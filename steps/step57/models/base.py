@@ -28,6 +28,7 @@ class Sequential(Model):
 
     @property
     def layers(self) -> list[Callable[..., Variable]]:
+        """The layers, in order."""
         return [getattr(self, f"l{i}") for i in range(self.depth)]
 
     def forward(self, x: Any) -> Variable:

@@ -63,6 +63,7 @@ class MNIST(Dataset):
             raise ValueError(f"there are {len(self.data)} images, but {len(self.label)} labels")
 
     def read(self, kind: str, ndim: int) -> Array:
+        """Read this set's file of "images" or of "labels"."""
         name = f"{'train' if self.train else 't10k'}-{kind}-idx{ndim}-ubyte.gz"
         return read_idx(locate(self.url + name, self.checksums[name], self.folder), ndim)
 

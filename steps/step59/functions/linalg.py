@@ -51,8 +51,11 @@ class Linear(MatMul):
         return x @ W if b is None else x @ W + b
 
     def backward(self, gy: Variable) -> tuple[Variable, ...]:
-        gbs = [sum_to(gy, b.shape) if b.needs_grad else None for b in self.inputs[2:]]
-        return *super().backward(gy), *gbs
+        gx, gW = super().backward(gy)
+        if len(self.inputs) == 2:
+            return gx, gW
+        b = self.inputs[2]
+        return gx, gW, sum_to(gy, b.shape) if b.needs_grad else None
 
 
 def linear(x: Operand, W: Operand, b: Operand | None = None) -> Variable:

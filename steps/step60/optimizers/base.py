@@ -39,6 +39,7 @@ class Optimizer:
             self.update_one(param)
 
     def params_with_grad(self) -> list[Parameter]:
+        """List the parameters that the last backward pass reached."""
         return [param for param in self.target.params() if param.grad is not None]
 
     def update_one(self, param: Parameter) -> None:

@@ -50,6 +50,7 @@ class ResNet(ImageNetModel):
             self.load_pretrained(pretrained)
 
     def block(self, stage: int, i: int) -> ResidualBlock:
+        """Make block i of a stage."""
         width, stride = 64 * 2**stage, 2 if stage > 0 and i == 0 else 1
         if self.bottleneck:
             branch = [ConvNorm(width, 1), ConvNorm(width, 3, stride), ConvNorm(4 * width, 1)]

@@ -32,6 +32,7 @@ class Conv2d(Layer):
         self.b = None if nobias else Parameter(np.zeros(out_channels, dtype), name="b")
 
     def draw_W(self, in_channels: int) -> Array:
+        """Draw the starting filters."""
         shape = (self.out_channels, in_channels, *self.kernel_size)
         return random_weights(shape, math.prod(shape[1:]), self.dtype)
 
@@ -43,6 +44,7 @@ class Conv2d(Layer):
         return self.convolve(x)
 
     def convolve(self, x: Variable | Array) -> Variable:
+        """Apply the filters, which by now have their size."""
         return F.conv2d(x, self.W, self.b, self.stride, self.pad)
 
 

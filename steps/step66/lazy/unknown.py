@@ -35,6 +35,7 @@ class Unknown:
         return f"unknown {self.dtype} of shape {self.shape}"
 
     def refuse(self, *args: Any, **options: Any) -> NoReturn:
+        """Answer any request for a value."""
         raise NotYetKnown(
             "this needs a value (or an open batch size), but the graph is only being built. "
             "Python cannot branch on it or pass it to NumPy: use functions such as `where`"

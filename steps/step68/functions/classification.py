@@ -66,9 +66,10 @@ def _targets_like(x: Variable, t: Any) -> Variable:
     t = as_targets(t)
     if [size for size in t.shape if size != 1] != [size for size in x.shape if size != 1]:
         raise ValueError(f"predictions of shape {x.shape} cannot have targets of shape {t.shape}")
-    if t.shape != x.shape:
-        t = reshape(t, (-1, *x.shape[1:]) if x.ndim else ())
-    return astype(t, np.result_type(x.dtype, 1.0))
+    shaped = t if t.shape == x.shape else reshape(t, (-1, *x.shape[1:]) if x.ndim else ())
+    targets = astype(shaped, np.result_type(x.dtype, 1.0))
+    targets.needs_grad = t.needs_grad  # constants stay constants
+    return targets
 
 
 class SigmoidCrossEntropy(Function):
@@ -80,7 +81,7 @@ class SigmoidCrossEntropy(Function):
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:
         x, t = self.inputs
         share = gy / batch_size(x)
-        return (sigmoid(x) - t) * share, -x * share
+        return (sigmoid(x) - t) * share, -x * share if t.needs_grad else None
 
 
 def sigmoid_cross_entropy(x: Operand, t: Any) -> Variable:

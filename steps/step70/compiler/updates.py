@@ -89,8 +89,9 @@ def _update_one(optimizer: Optimizer, param: Parameter) -> None:
     memory = optimizer.memories.get(param)
     arrays = [param.data, param.grad.data, *(memory or [])]
     alike = len({(type(a), a.shape, a.dtype) for a in arrays}) == 1 and param.dtype in C_TYPES
-    in_order = all(a.flags.c_contiguous for a in (param.data, *(memory or [])))
-    if memory is not None and alike and in_order:
+    flags = [a.flags for a in (param.data, *(memory or []))]
+    in_place = all(f.c_contiguous and getattr(f, "writeable", True) for f in flags)
+    if memory is not None and alike and in_place:
         _update_in_one_loop(optimizer, param)
     else:  # as on the first update, which sets up the optimiser's memory
         type(optimizer).update_one(optimizer, param)
