@@ -33,7 +33,7 @@ def chain(depth: int) -> Step:
 def branches(width: int) -> Step:
     def step() -> None:
         x: Any = dz.Variable(np.array(1.0))
-        sum(x * x for _ in range(width)).backward()
+        sum((x * x for _ in range(width - 1)), start=x * x).backward()
 
     return step
 

@@ -47,7 +47,7 @@ class Workloads:
         return step
 
     def elementwise(self) -> Step:
-        x = self.dz.Variable(self.place(*problems.data("elementwise")))
+        x = self.dz.Variable(self.place(problems.data("elementwise")[0]))
         f = self.compile(lambda x: problems.ten_operations(self.F, x))
 
         def step() -> Any:

@@ -273,7 +273,7 @@ class Function:
             yield x, gx
 
 
-def add_grads(stored: Operand, arriving: Variable) -> Variable:
+def add_grads(stored: Variable, arriving: Variable) -> Variable:
     """Add two gradients. Not with +=, for other variables may hold the same array."""
     if Config.enable_backprop:
         return stored + arriving

@@ -31,7 +31,7 @@ VECTOR double exp(double), log(double), sin(double), cos(double), tanh(double);
 """
 
 # Three times as quick as `array.ctypes.data`, though it takes only writable arrays.
-pointer_to = (ctypes.c_char * 0).from_buffer
+pointer_to: Any = (ctypes.c_char * 0).from_buffer
 
 
 def thread_limit() -> int:
