@@ -98,72 +98,60 @@ def multiply(answer: Any) -> None:
     raise Wrong(f"Both declined, and the result was {got!r}. That should raise TypeError.")
 
 
+_RESCALE = """
+    from dezero_steps.step21 import as_variable
+
+    def rescale(x, low, high):
+        x = as_variable(x)
+        width = (high - low).astype(x.dtype)
+        return low.astype(x.dtype) + width * x
+"""
+
+
 @exercise(
-    "21.polynomial",
+    "21.rescale",
     hints=(
-        "Loop over the coefficients with a running total. Leave the numbers as they are: the "
-        "operators wrap them for you.",
-        "Start with `total = 0.0` and `power = 1.0`. For each c, add `c * power` to the total, "
-        "and then multiply `power` by x.",
+        "The line is low + (high - low) * x. Make sure that x is a variable, and remember that "
+        "an array keeps its own dtype.",
+        "Start with `x = step21.as_variable(x)`. Convert both `low` and `high - low` with "
+        "`.astype(x.dtype)` before they meet x.",
     ),
-    solution="""
-        def polynomial(coefficients, x):
-            total, power = 0.0, 1.0
-            for c in coefficients:
-                total = total + c * power
-                power = power * x
-            return total
-    """,
-    reason="The total starts as a number and turns into a variable as soon as it meets x. Each "
-    "number takes x's dtype when it is wrapped.",
+    solution=_RESCALE,
+    reason="The subtraction is between arrays, so NumPy does it. The product and the sum each have "
+    "an array on the left, which declines, so our reflected methods record them.",
     mistakes={
-        """
-        def polynomial(coefficients, x):
-            return sum(c * x.data**n for n, c in enumerate(coefficients))
-        """: "not a Variable",
-        """
-        def polynomial(coefficients, x):
-            total = 0.0
-            for c in coefficients:
-                total = total * x + c
-            return total
-        """: "highest power",
-        """
-        import numpy as np
-        def polynomial(coefficients, x):
-            total = np.array(0.0)
-            for c in reversed(coefficients):
-                total = total * x + c
-            return total
-        """: "gave float64",
+        _RESCALE.replace("x = as_variable(x)", "pass"): "not a Variable",
+        _RESCALE.replace("(high - low)", "high"): "high - low",
+        _RESCALE.replace("as_variable(x)", "as_variable(as_variable(x).data)"): "outside the graph",
+        _RESCALE.replace("low.astype(x.dtype)", "low"): "the wider one decides",
     },
 )
-def polynomial(answer: Any) -> None:
-    for coefficients, value, slope in (
-        ([1.0, 2.0, 3.0], 17, 14),
-        ([4.0, 0.5, 0.0, -1.0], -3, -11.5),
-    ):
-        given = f"Coefficients {coefficients} at x = 2"
-        x = Variable(np.array(2.0))
-        y = answer(list(coefficients), x)
-        if not isinstance(y, Variable):
-            raise Wrong(
-                f"{given} gave a {type(y).__name__}, not a Variable. "
-                "Compute with x itself: arithmetic on `x.data` builds no graph."
-            )
-        if not np.allclose(y.data, value):
-            backwards = np.allclose(y.data, np.polyval(coefficients, 2))
-            cause = ": the first coefficient went to the highest power" if backwards else ""
-            raise Wrong(f"{given} gave {y.data}, not {value}{cause}.")
-        y.backward()
-        if x.grad is None or not np.allclose(x.grad, slope):
-            raise Wrong(
-                f"{given} gave the gradient {x.grad}, not {slope}: "
-                "part of the work was done on `x.data`, outside the graph."
-            )
-    dtype = answer([1.0, 2.0, 3.0], Variable(np.array(2.0, dtype=np.float32))).dtype
-    if dtype != np.float32:
-        raise Wrong(
-            f"A float32 x gave {dtype}, not float32. A number that you wrap in an array "
-            "yourself is float64, so leave the wrapping to the operators."
-        )
+def rescale(answer: Any) -> None:
+    for dtype in (np.float64, np.float32):
+        data = np.array([0.0, 0.5, 1.0], dtype=dtype)
+        for x in (Variable(data.copy()), data):
+            kind = "variable" if isinstance(x, Variable) else "array"
+            given = f"The {data.dtype} {kind} [0, 0.5, 1] with low [1, 2, 3] and high [5, 4, 9]"
+            y = answer(x, np.array([1.0, 2.0, 3.0]), np.array([5.0, 4.0, 9.0]))
+            if not isinstance(y, Variable):
+                raise Wrong(
+                    f"{given} gave {type(y).__name__}, not a Variable. "
+                    "Our operators run only when one of the operands is a variable."
+                )
+            if y.shape != (3,) or not np.allclose(y.data, [1, 3, 9]):
+                raise Wrong(
+                    f"{given} gave {y.data}, not [1, 3, 9]. "
+                    "The line starts at low, and its slope is high - low."
+                )
+            if y.dtype != dtype:
+                raise Wrong(
+                    f"{given} gave {y.dtype}. Of two float arrays the wider one decides, so give "
+                    "the dtype of x to every array that meets it."
+                )
+            if isinstance(x, Variable):
+                y.backward()
+                if x.grad is None or not np.allclose(x.grad, [4, 2, 6]):
+                    raise Wrong(
+                        f"{given} gave the gradient {x.grad}, not [4, 2, 6]: "
+                        "part of the work was done on `x.data`, outside the graph."
+                    )
