@@ -62,9 +62,10 @@ def gru_step(net, x, h):
 @exercise(
     "60.gru_step",
     hints=(
-        "Each formula is one line. The dots are elementwise products, written `*`.",
+        "A gate is a sigmoid of a mix of x and h, and the update is a tanh of one. "
+        "The two shares of the new state are z and 1 - z.",
         "`z = F.sigmoid(net.x2z(x) + net.h2z(h))`, and r likewise. The update passes `r * h` "
-        "to `net.h2u`. Then blend h and u.",
+        "to `net.h2u`. Then return `z * h + (1 - z) * u`.",
     ),
     solution=_GRU,
     reason="z does the work of two gates: whatever it does not keep, it takes from the update.",
