@@ -108,3 +108,13 @@ def test_hints_come_in_stages_and_then_the_solution(capsys):
 def test_an_unknown_exercise_is_named(name, words):
     with pytest.raises(CourseError, match=words):
         hint(name)
+
+
+def test_the_advice_runs_as_printed_in_a_fresh_notebook(capsys):
+    """A lesson imports only what its cells use, so the advice must bring its own import."""
+    check("14.accumulate", ...)
+    exec(capsys.readouterr().out.splitlines()[-1].partition(": ")[2], {})
+    assert capsys.readouterr().out.startswith("Hint")
+    hint("14.accumulate", 2)
+    exec(capsys.readouterr().out.splitlines()[-1].partition(": ")[2], {})
+    assert "def accumulate" in capsys.readouterr().out

@@ -76,7 +76,7 @@ def check(name: str, answer: Any) -> None:
         print(item.reason)
         progress.record_exercise(item.name)
     else:
-        print(f'For a nudge, run hint("{item.name}").')
+        print(f'For a nudge, run: from dezero_steps import hint; hint("{item.name}")')
 
 
 def hint(name: str, number: int | None = None) -> None:
@@ -89,7 +89,7 @@ def hint(name: str, number: int | None = None) -> None:
         raise CourseError(f"There is no hint {number!r}: each exercise has hints 1 and 2.")
     print(f"Hint {number} of 2: {item.hints[number - 1]}")
     if number == 2:
-        print(f'To see the answer, run solution("{item.name}").')
+        print(f'For the answer: from dezero_steps import solution; solution("{item.name}")')
 
 
 def solution(name: str) -> None:

@@ -166,6 +166,8 @@ LAYERS = {  # how to make it, and its input
     "RNN": (lambda L: L.RNN(4), floats(2, 3)),
     "LSTM": (lambda L: L.LSTM(4), floats(2, 3)),
     "EmbedID": (lambda L: L.EmbedID(5, 3), np.array([[0, 4, 4]])),
+    "LayerNorm": (lambda L: L.LayerNorm(3), floats(2, 3)),
+    "CausalSelfAttention": (lambda L: L.CausalSelfAttention(4, 2), floats(2, 3, 4)),
 }
 
 

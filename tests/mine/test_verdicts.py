@@ -60,7 +60,7 @@ FAULTS = {
         "cleared after it had arrived",
     ),
     "weak reference not called": (17, "y = ref()  #", "y = ref  #", "Call it"),
-    "cycle": (17, "ref(y) for y", "ref(self.__dict__.setdefault(id(y), y)) for y", "a cycle"),
+    "cycle": (17, "ref(output)", "ref(self.__dict__.setdefault(id(output), output))", "a cycle"),
     "no finally": (
         18,
         "    finally:\n",
