@@ -1,8 +1,7 @@
 """Work out which layer of a model each node belongs to, from where its parameters are used."""
 
 from collections.abc import Iterable, Mapping
-from itertools import combinations
-from os.path import commonprefix
+from itertools import combinations, takewhile
 from typing import Any
 
 from ..errors import CourseError
@@ -111,4 +110,6 @@ def _nearest(
 
 
 def _common(paths: Iterable[Path]) -> Path:
-    return tuple(commonprefix(list(paths)))
+    """Return the innermost layer that holds all of these."""
+    shared = takewhile(lambda names: len(set(names)) == 1, zip(*paths))
+    return tuple(names[0] for names in shared)
