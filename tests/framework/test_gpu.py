@@ -421,7 +421,10 @@ def test_jit_functions_match_eager_mode(dz, cupy, row):
 @pytest.mark.parametrize("dtype", TOLERANCES)
 @pytest.mark.parametrize("name", FORMULAS)
 def test_jit_on_nan_infinity_and_extremes(dz, cupy, name, dtype):
-    x, y = (cupy.asarray(grid.ravel()) for grid in np.meshgrid(*[SPECIAL.astype(dtype)] * 2))
+    xs = ys = SPECIAL.astype(dtype)
+    if name == "pow 0.5, -1":  # (-inf) ** 0.5 is nan in a kernel, as in NumPy, but inf in CuPy
+        xs = xs[xs != -np.inf]
+    x, y = (cupy.asarray(grid.ravel()) for grid in np.meshgrid(xs, ys))
     assert_jit_is_eager(dz, cupy, lambda x, y: FORMULAS[name](dz.functions, x, y), x, y)
 
 
