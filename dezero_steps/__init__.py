@@ -17,14 +17,14 @@ __path__.append(str(catalog.SNAPSHOTS))
 _HOMES = {
     "draw": "graph",
     "play": "graph",
-    "diff": "listings",
-    "show": "listings",
+    "diff": "reading.listings",
+    "show": "reading.listings",
     "check": "exercises",
     "hint": "exercises",
     "solution": "exercises",
-    "use": "running",
+    "use": "import_alias",
     "load_mine": "mine.loading",
-    "track": "bars",
+    "track": "progress_bar",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .catalog import Step
 from .errors import CourseError
-from .running import NAME
+from .import_alias import NAME
 
 
 def export_step(step: Step, folder: Path) -> Path:

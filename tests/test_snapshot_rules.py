@@ -14,8 +14,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dezero_steps import catalog, changes, source
+from dezero_steps import catalog
 from dezero_steps.authoring.snapshots import recorded
+from dezero_steps.reading import changes, source
 
 STEPS = catalog.steps()
 

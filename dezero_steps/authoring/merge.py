@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from .. import changes, source
-from ..changes import Pair
-from ..source import Block, Files, Line
+from ..reading import changes, source
+from ..reading.changes import Pair
+from ..reading.source import Block, Files, Line
 
 MARKER = "<<<<<<< carry this fix by hand, and delete these lines"
 

@@ -10,11 +10,12 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import catalog, changes, source
+from .. import catalog
 from ..catalog import Step
 from ..errors import CourseError
 from ..files import write_atomically
-from ..source import Files
+from ..reading import changes, source
+from ..reading.source import Files
 from .merge import MARKER, Merge
 
 

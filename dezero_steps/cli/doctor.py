@@ -12,7 +12,7 @@ def doctor() -> None:
     It tries drawing, the notebook kernel, the GPU, the C compiler and MPI. The exit status is 1
     if one of the first two fails, since every lesson needs them.
     """
-    from ..doctor import examine
+    from ..doctor.checks import examine
 
     healthy = True
     for finding in examine():

@@ -6,7 +6,7 @@ import click
 
 from .. import catalog
 from ..errors import CourseError
-from ..running import run_script, step_or_last
+from ..import_alias import run_script, step_or_last
 from .options import step_option
 
 

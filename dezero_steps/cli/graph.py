@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..running import step_or_last
+from ..import_alias import step_or_last
 from .options import step_option
 
 
@@ -45,7 +45,7 @@ def graph(
       dezero-steps graph "(x**2)**2 + (x**2)**2" x=2 --step 22 -o out.svg
       dezero-steps graph "add(square(x), x)" x=3 --step 14 --play -o pass.html
     """
-    from ..computing import Computation
+    from ..formulas.computing import Computation
 
     computation = Computation(expression, values, step_or_last(step))
     result = computation.play() if play else computation.draw()

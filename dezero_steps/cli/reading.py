@@ -57,7 +57,7 @@ def show(step: str, symbols: tuple[str, ...]) -> None:
       dezero-steps show 14 Variable.backward
       dezero-steps show 23 core.py
     """
-    from .. import listings
+    from ..reading import listings
 
     listing = listings.show(step, *symbols)
     click.echo(listing.ansi() if wants_colour() else listing.plain(), nl=False)
@@ -99,7 +99,7 @@ def diff(
       dezero-steps diff 14 16 --html order.html
       dezero-steps diff 14 --mine
     """
-    from .. import listings
+    from ..reading import listings
 
     steps = [catalog.get_step(step).number for step in (first, second) if step is not None]
     if not mine:

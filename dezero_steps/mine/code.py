@@ -11,11 +11,12 @@ import tempfile
 from importlib.util import decode_source
 from pathlib import Path
 
-from .. import catalog, source
+from .. import catalog
 from ..catalog import Step
 from ..errors import CourseError
-from ..running import NAME
-from ..source import Files
+from ..import_alias import NAME
+from ..reading import source
+from ..reading.source import Files
 
 FOLDER = "mine"
 BACKUPS = "backups"

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from .. import changes, source
 from ..catalog import Step
-from ..listings import Diff
-from ..running import NAME
+from ..import_alias import NAME
+from ..reading import changes, source
+from ..reading.listings import Diff
 from . import code
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from .. import catalog
 from ..errors import CourseError, suggestion
-from ..running import NAME, is_within
+from ..import_alias import NAME, is_within
 from ..testing import Mismatch
 from .failures import Failure
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from .. import catalog, progress, workspace
 from ..catalog import Step
 from ..errors import CourseError
-from ..running import NAME
+from ..import_alias import NAME
 from . import checking, code
 from .failures import printable
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import workspace as workspaces
 from ..errors import CourseError
-from ..running import NAME, Hook, is_within
+from ..import_alias import NAME, Hook, is_within
 from . import code
 
 

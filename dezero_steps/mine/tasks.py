@@ -9,11 +9,12 @@ import re
 import textwrap
 from pathlib import Path
 
-from .. import catalog, changes, source
+from .. import catalog
 from ..catalog import Step
 from ..errors import CourseError
-from ..running import NAME
-from ..source import Block
+from ..import_alias import NAME
+from ..reading import changes, source
+from ..reading.source import Block
 from . import code
 from .failures import WIDTH
 

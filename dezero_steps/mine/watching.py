@@ -5,7 +5,7 @@ from pathlib import Path
 
 from watchfiles import Change, watch
 
-from ..running import NAME
+from ..import_alias import NAME
 
 
 def saves(mine: Path) -> Iterator[None]:

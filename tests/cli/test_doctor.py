@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from dezero_steps import doctor
+from dezero_steps.doctor import checks as doctor
 
 CHECKS = {check.probe: check for check in doctor.CHECKS}
 

@@ -7,10 +7,11 @@ import nbformat
 import pytest
 from click.testing import CliRunner
 
-from dezero_steps import catalog, source
+from dezero_steps import catalog
 from dezero_steps.authoring import lessons
 from dezero_steps.authoring.__main__ import main
 from dezero_steps.authoring.merge import MARKER, Merge
+from dezero_steps.reading import source
 
 
 def run(*arguments, succeeds=True):

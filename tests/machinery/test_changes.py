@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from dezero_steps import catalog, changes, diff, source
+from dezero_steps import catalog, diff
 from dezero_steps.authoring.snapshots import recorded
-from dezero_steps.changes import ONE_FILE, Changes
+from dezero_steps.reading import changes, source
+from dezero_steps.reading.changes import ONE_FILE, Changes
 
 
 def function_class(name):

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from dezero_steps import catalog, diff, show, source
+from dezero_steps import catalog, diff, show
 from dezero_steps.errors import CourseError
+from dezero_steps.reading import source
 
 
 def visible(markup):
@@ -61,5 +62,5 @@ def test_bad_requests_get_one_line(arguments):
 def test_listings_load_nothing_heavy():
     script = "import sys, dezero_steps; dezero_steps.diff(14).ansi(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "dezero_steps.listings" in loaded
+    assert "dezero_steps.reading.listings" in loaded
     assert not {"numpy", "IPython", "dezero_steps.step14"} & set(loaded)

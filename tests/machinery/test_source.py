@@ -2,8 +2,9 @@
 
 import pytest
 
-from dezero_steps import catalog, source
+from dezero_steps import catalog
 from dezero_steps.errors import CourseError
+from dezero_steps.reading import source
 
 SAMPLE = '''\
 """A sample."""

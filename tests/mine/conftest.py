@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from dezero_steps import catalog, workspace
 from dezero_steps.cli import main
-from dezero_steps.running import NAME, is_within
+from dezero_steps.import_alias import NAME, is_within
 
 
 class Learner:

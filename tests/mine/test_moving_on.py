@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from dezero_steps import catalog, progress, source
+from dezero_steps import catalog, progress
 from dezero_steps.mine import tasks
+from dezero_steps.reading import source
 
 every_step = pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
 

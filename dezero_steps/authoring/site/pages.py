@@ -7,9 +7,10 @@ from pathlib import Path
 
 import nbformat
 
-from ... import catalog, listings
+from ... import catalog
 from ...catalog import Step
 from ...errors import CourseError
+from ...reading import listings
 
 MANUAL = ["README.md", "docs/*.md", "benchmarks/*.md", "dezero_steps/data/README.md"]
 # Of these, only the files that some page links to reach the website.

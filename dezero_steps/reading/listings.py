@@ -13,10 +13,11 @@ import pygments
 from pygments.formatters import HtmlFormatter, TerminalFormatter
 from pygments.lexers.python import PythonLexer
 
-from . import catalog, changes, source
-from .catalog import Step
+from .. import catalog
+from ..catalog import Step
+from ..errors import CourseError
+from . import changes, source
 from .changes import Hunk, Row
-from .errors import CourseError
 from .source import Block, Line
 
 GREY = "rgba(128,128,128,0.14)"

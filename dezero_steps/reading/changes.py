@@ -11,8 +11,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from . import catalog, source
-from .catalog import Step
+from .. import catalog
+from ..catalog import Step
+from . import source
 from .source import Block, Files, Line
 
 CONTEXT = 3

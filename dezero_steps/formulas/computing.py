@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from . import catalog, graph
-from .catalog import Step
-from .errors import CourseError
+from .. import catalog, graph
+from ..catalog import Step
+from ..errors import CourseError
+from ..graph.words import listing
 from .expressions import FUNCTIONS, OPERATORS, names_in, operands, parse, read_values
-from .graph.words import listing
 
 
 class Computation:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .errors import CourseError, suggestion
+from ..errors import CourseError, suggestion
 
 MAX_CHARACTERS = 1000  # of the expression, and of each value
 MAX_OPERATIONS = 100

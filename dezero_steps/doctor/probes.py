@@ -1,6 +1,6 @@
 """The trials behind `dezero-steps doctor`. Each does a small real job, and says what it used.
 
-`python -m dezero_steps.probes gpu` runs one, prints a line, and exits with 1 if it failed.
+`python -m dezero_steps.doctor.probes gpu` runs one, prints a line, and exits with 1 if it failed.
 """
 
 import ctypes
@@ -15,13 +15,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from .errors import CourseError
+from ..errors import CourseError
 
 SECONDS = 90
 
 
 def rendering() -> str:
-    from .graph import render
+    from ..graph import render
 
     picture = render("digraph { x -> y }")
     with tempfile.TemporaryDirectory() as folder:

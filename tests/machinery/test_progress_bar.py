@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from dezero_steps import bars, catalog, track
+from dezero_steps import catalog, progress_bar, track
 from dezero_steps.authoring import lessons
 from dezero_steps.errors import CourseError
 
@@ -16,8 +16,8 @@ from dezero_steps.errors import CourseError
 def shown(monkeypatch):
     """Stand in for a notebook, with a clock that stands still. Gives each state of the bar."""
     states = []
-    monkeypatch.setattr(bars, "_in_notebook", lambda: True)
-    monkeypatch.setattr(bars, "monotonic", lambda: 0)
+    monkeypatch.setattr(progress_bar, "_in_notebook", lambda: True)
+    monkeypatch.setattr(progress_bar, "monotonic", lambda: 0)
     for method in ("display", "update"):
         monkeypatch.setattr(
             f"IPython.display.DisplayHandle.{method}",
@@ -49,7 +49,7 @@ def test_a_fast_loop_sends_only_its_first_and_last_state(shown):
 
 
 def test_a_slow_loop_shows_each_item_as_it_ends(shown, monkeypatch):
-    monkeypatch.setattr(bars, "monotonic", count().__next__)
+    monkeypatch.setattr(progress_bar, "monotonic", count().__next__)
     for done in track(range(3)):
         assert f" {done} / 3" in shown[-1]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from . import catalog
-from .catalog import Step
-from .errors import CourseError, suggestion
+from .. import catalog
+from ..catalog import Step
+from ..errors import CourseError, suggestion
 
 Files = dict[str, str]  # text by relative path
 

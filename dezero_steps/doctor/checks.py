@@ -74,7 +74,7 @@ def examine() -> Iterator[Finding]:
 
 def run_check(check: Check) -> Finding:
     """Run a probe in its own process, since a broken driver or library may crash or hang."""
-    command = [sys.executable, "-P", "-X", "utf8", "-m", "dezero_steps.probes", check.probe]
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "dezero_steps.doctor.probes", check.probe]
     try:
         result = subprocess.run(
             command,

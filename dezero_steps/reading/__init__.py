@@ -1,0 +1,1 @@
+"""Reading snapshots as text: their definitions, what changes between them, and listings of both."""
