@@ -30,9 +30,27 @@ class Hook:
 
     def install(self) -> None:
         """Forget the `dezero` that was imported before, and answer for the next."""
+        uninstall_hook()
         for name in [name for name in sys.modules if is_within(name, NAME)]:
             del sys.modules[name]
-        sys.meta_path[:] = [self, *(hook for hook in sys.meta_path if not isinstance(hook, Hook))]
+        sys.meta_path.insert(0, self)
+
+    def uninstall(self) -> None:
+        sys.meta_path.remove(self)
+
+
+def uninstall_hook() -> None:
+    """Stop answering for `dezero`, and leave its snapshot as it was."""
+    for hook in [hook for hook in sys.meta_path if isinstance(hook, Hook)]:
+        hook.uninstall()
+
+
+class SimpleCore(ModuleType):
+    is_simple_core = True
+
+
+class FullCore(ModuleType):
+    is_simple_core = False
 
 
 class Alias(Hook):
@@ -40,11 +58,22 @@ class Alias(Hook):
 
     Putting only the package in `sys.modules` would not do: `import dezero.core` would then run
     core.py a second time, and make a second, unrelated `Variable`.
+
+    The book's `is_simple_core` is no part of a snapshot. So the module gets it from a class, which
+    it has only for as long as this hook is installed.
     """
 
     def __init__(self, step: Step) -> None:
         self.step = step
         self.package = f"dezero_steps.{step.module_name}"
+
+    def install(self) -> None:
+        super().install()
+        self._lend_flag()  # for a `dezero` of this same step that was imported before
+
+    def uninstall(self) -> None:
+        super().uninstall()
+        self._set_class(ModuleType)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if is_within(name, NAME) and find_spec(self._real(name)):
@@ -61,7 +90,14 @@ class Alias(Hook):
         for name, module in list(sys.modules.items()):
             if is_within(name, self.package):
                 sys.modules[NAME + name.removeprefix(self.package)] = module
-        vars(sys.modules[NAME])["is_simple_core"] = self.step.number in SIMPLE_CORE
+        self._lend_flag()
+
+    def _lend_flag(self) -> None:
+        self._set_class(SimpleCore if self.step.number in SIMPLE_CORE else FullCore)
+
+    def _set_class(self, cls: type[ModuleType]) -> None:
+        if module := sys.modules.get(self.package):
+            module.__class__ = cls
 
     def _real(self, name: str) -> str:
         return self.package + name.removeprefix(NAME)
