@@ -1,10 +1,15 @@
-"""What the step tests share: their markers, and assertions worded for a learner."""
+"""What the step tests share: their declarations, markers, and assertions worded for a learner."""
 
 from typing import Any
 
 import numpy as np
 
+from .mine.parts import Part, Supply
+
+part, supply = Part, Supply  # docs/maintaining.md says how to declare them
+
 MARKERS = (
+    "extra: hardening, which a learner's framework may do without",
     "ends_at(step, why): the first step on which it is untrue",
     "paused_on(*steps, why): steps on which it cannot run",
     "snapshot_only: not asked of a learner's own framework",
@@ -67,8 +72,8 @@ def expect(
 ) -> None:
     """Require `got` to equal `right`, in shape too. `given` says what was computed from what.
 
-    `wrong` maps known wrong results to the misconception behind each. For any other failure,
-    the test's docstring serves as the likely cause.
+    `wrong` maps known wrong results to the misconception behind each. No other failure is
+    given a cause.
     """
     __tracebackhide__ = True
     got, right = _plain(got), _plain(right)
