@@ -83,7 +83,9 @@ def _execute(notebook: NotebookNode, name: str) -> None:
         store_widget_state=False,
     )
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        environment = os.environ | kernel_environment()
+        # A first download would write its bar, and the Hub's advice, on stderr.
+        quiet = {"TQDM_DISABLE": "1", "HF_HUB_VERBOSITY": "error"}
+        environment = os.environ | kernel_environment() | quiet
         try:
             client.execute(cwd=folder, env=environment, stderr=log, cleanup_kc=True)
         except CellExecutionError as error:
