@@ -1,7 +1,8 @@
 """Serving a data set in mini-batches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,26 @@ def fetch(dataset: Any, indices: Array) -> Batch:
     return np.asarray(xs), None if ts[0] is None else np.asarray(ts)
 
 
+class Epoch:
+    """One pass over a loader. Unlike a generator, it can be copied or pickled halfway."""
+
+    def __init__(self, loader: "DataLoader") -> None:
+        self.loader = loader
+        self.rest: Iterable[Array] | None = None  # the batches to come, once we have begun
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self
+
+    def __next__(self) -> Batch:
+        self.rest = iter(self.loader.plan_epoch() if self.rest is None else self.rest)
+        return fetch(self.loader.dataset, next(self.rest))
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.rest is not None:
+            self.rest = list(self.rest)
+        return vars(self)
+
+
 class DataLoader:
     """Each loop over it is one epoch: every sample once, in batches. The last may be smaller."""
 
@@ -39,6 +60,16 @@ class DataLoader:
     def __len__(self) -> int:
         return math.ceil(len(self.dataset) / self.batch_size)
 
+    @cached_property
+    def data_size(self) -> int:
+        """The number of samples."""
+        return len(self.dataset)
+
+    @cached_property
+    def max_iter(self) -> int:
+        """The number of batches in an epoch."""
+        return len(self)
+
     def plan_epoch(self) -> Iterator[Array]:
         """Yield the indices of each batch."""
         size = len(self.dataset)
@@ -47,8 +78,7 @@ class DataLoader:
             yield order[start : start + self.batch_size]
 
     def __iter__(self) -> Iterator[Batch]:
-        for indices in self.plan_epoch():
-            yield fetch(self.dataset, indices)
+        return Epoch(self)
 
     def __next__(self) -> Batch:
         """Take one batch without a loop. After the last, stop once, and then begin again."""

@@ -19,6 +19,8 @@ def atomic_file(path: FilePath) -> Iterator[BinaryIO]:
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
     if target.is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder")
+    if Path(path).exists() and not target.is_file():
+        raise OSError(f"cannot write {path}: it is no ordinary file, but a pipe or the like")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:

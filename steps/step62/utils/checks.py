@@ -12,7 +12,8 @@ from ..core import Array, Operand, Variable, as_array, as_variable
 
 def numerical_diff(f: Callable[[Variable], Variable], x: Variable, eps: float = 1e-4) -> Array:
     """Estimate the slope of an elementwise function at x, from its values just either side."""
-    data = np.asarray(x.data, dtype=np.float64)  # float32 has too few digits for so small a nudge
+    xp = cuda.get_array_module(x)
+    data = xp.asarray(x.data, dtype=np.float64)  # float32 has too few digits for so small a nudge
     y0 = f(Variable(as_array(data - eps)))
     y1 = f(Variable(as_array(data + eps)))
     return (y1.data - y0.data) / (2 * eps)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import cuda
 from ..core import Array
 
 
@@ -16,6 +17,7 @@ def sample(
         raise ValueError(f"temperature must be 0 or more, but is {temperature}")
     if top_k is not None and top_k < 1:
         raise ValueError(f"top_k must be at least 1, but is {top_k}")
+    scores = cuda.as_numpy(scores)
     if not np.isfinite(scores.max()):
         raise ValueError("the scores hold nan or infinity: has training diverged?")
     if temperature == 0:
