@@ -3,18 +3,17 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 import pytest
+from nbformat.v4 import new_code_cell
 from nbval.plugin import IPyNbCell, IPyNbFile
 
 from dezero_steps import catalog, import_alias, workspace
-from dezero_steps.authoring.lessons import kernel_environment
+from dezero_steps.authoring import claims, lessons, predictions
 from dezero_steps.errors import CourseError
-
-# Such a cell runs everywhere, but prints why it skips on a machine that lacks what it needs.
-OPTIONAL = {"needs-network", "needs-gpu", "needs-mpi"}
 
 # The test processes fill the cores, so more threads would only wait for each other. BLAS reads
 # these as NumPy is imported, which is why this file does not import NumPy at its top.
@@ -31,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    os.environ.update(kernel_environment())
+    os.environ.update(lessons.kernel_environment())
     os.environ.pop(workspace.VARIABLE, None)  # set in JupyterLab's terminals, to a learner's folder
     if config.option.step:
         try:
@@ -46,9 +45,44 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         collector.skip_compare += ("image/svg+xml", "text/html")
 
 
+def _lesson_tests(notebook: IPyNbFile, cells: list[IPyNbCell]) -> Iterator[IPyNbCell]:
+    """nbval's tests, adjusted to their cells' tags, each followed by the claims made about it."""
+    source = lessons.source_of(notebook.path)
+    claimed = lessons.read(source)[1] if source.is_file() else {}
+    for item in cells:
+        tags = set(item.cell.metadata.get("tags", []))
+        item.cell.outputs = predictions.outputs(item.cell)
+        if tags & lessons.OPTIONAL:
+            item.options["check"] = False
+        if claims.VARIES in tags:
+            item.sanitize = claims.without_figures
+        yield item
+        if item.cell_num in claimed:
+            yield IPyNbCell.from_parent(
+                notebook,
+                name=f"Claim after cell {item.cell_num}",
+                cell_num=item.cell_num,
+                cell=new_code_cell(claims.command(claimed[item.cell_num])),
+                options=defaultdict(bool),
+            )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    if isinstance(collector, IPyNbFile):
+        try:
+            report.result = list(_lesson_tests(collector, report.result))
+        except CourseError as error:
+            return pytest.CollectReport(collector.nodeid, "failed", str(error), [])
+    return report
+
+
 def _belongs_to(item: pytest.Item, step: catalog.Step) -> bool:
     if isinstance(item, IPyNbCell):
-        return item.path.name == step.notebook.name
+        return any(item.path.name == sitting.notebook.name for sitting in step.sittings)
     if not hasattr(item, "callspec"):
         return False
     return bool(
@@ -57,9 +91,6 @@ def _belongs_to(item: pytest.Item, step: catalog.Step) -> bool:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    for item in items:
-        if isinstance(item, IPyNbCell) and OPTIONAL & set(item.cell.metadata.get("tags", [])):
-            item.options["check"] = False
     if config.option.step:
         step = catalog.get_step(config.option.step)
         config.hook.pytest_deselected(items=[item for item in items if not _belongs_to(item, step)])

@@ -1,6 +1,6 @@
-"""The learner's folder: copies of the lessons, and a record of what was copied.
+"""The learner's folder: copies of the lessons and examples, and a record of what was copied.
 
-The record holds the SHA-256 of each notebook as it was copied. A notebook is replaced by a newer
+The record holds the SHA-256 of each file as it was copied. A file is replaced by a newer
 version only while it still has that hash, so any change, even a stored output, makes it the
 learner's own. With no record to go by, nothing is replaced.
 """
@@ -39,7 +39,7 @@ def exists(folder: Path) -> bool:
 
 @dataclass
 class Report:
-    """What `copy_lessons` did, by notebook name."""
+    """What `copy_lessons` did, by path within the workspace."""
 
     folder: Path
     added: list[str] = field(default_factory=list)
@@ -47,6 +47,7 @@ class Report:
     kept: list[str] = field(default_factory=list)
     outdated: list[str] = field(default_factory=list)  # kept, though the course has a newer one
     unknown: list[str] = field(default_factory=list)  # kept, with no record of their version
+    blocked: list[str] = field(default_factory=list)  # their folder could not be made
     old_record: Path | None = None
 
     def lines(self) -> list[str]:
@@ -54,7 +55,7 @@ class Report:
         if self.old_record:
             lines.append(
                 "The record of copied lessons is damaged or from a later version of the course, "
-                f"and is now in {self.old_record}. No notebook was replaced."
+                f"and is now in {self.old_record}. No file was replaced."
             )
         if self.added:
             lines.append(f"Added {_some(self.added)}.")
@@ -62,17 +63,19 @@ class Report:
             lines.append(f"Updated {_some(self.updated)}, which you had not changed.")
         if self.kept:
             lines.append(f"Kept your work in {_some(self.kept)}.")
+        if self.blocked:
+            lines.append(f"Left out {_some(self.blocked)}: a file is where a folder should be.")
         if self.outdated:
             lines.append(f"The course has a newer version of: {', '.join(self.outdated)}.")
         if self.unknown:
             lines.append(f"The course may have a newer version of: {', '.join(self.unknown)}.")
         if self.outdated or self.unknown:
-            lines.append("To get one, rename your notebook and run `dezero-steps lab` again.")
+            lines.append("To get one, rename your file and run `dezero-steps lab` again.")
         return lines
 
 
 def copy_lessons(folder: Path) -> Report:
-    """Add the lessons that `folder` lacks, and update those that the learner has not touched."""
+    """Add the lessons and examples that `folder` lacks, and update those that are untouched."""
     lessons = sorted(catalog.NOTEBOOKS.glob("*.ipynb"))
     if not lessons:
         raise CourseError(f"There are no lessons in {catalog.NOTEBOOKS}: install the course again.")
@@ -85,8 +88,14 @@ def copy_lessons(folder: Path) -> Report:
     copied = _read_record(folder / RECORD)
     if copied is None:
         copied, report.old_record = {}, set_aside(folder / RECORD)
-    for lesson in lessons:
-        name, content = lesson.name, lesson.read_bytes()
+    originals = {lesson.name: lesson for lesson in lessons}
+    for example in sorted(catalog.EXAMPLES.rglob("*.py")):
+        originals[example.relative_to(catalog.EXAMPLES.parent).as_posix()] = example
+    for name, original in originals.items():
+        if not _make_room(folder / name):
+            report.blocked.append(name)
+            continue
+        content = original.read_bytes()
         latest, present = hashlib.sha256(content).hexdigest(), _digest(folder / name)
         if present == latest:
             copied[name] = latest
@@ -111,8 +120,19 @@ def set_aside(path: Path) -> Path:
     return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
+def _make_room(path: Path) -> bool:
+    """Make the folder that `path` lies in, unless something of the learner's has that name."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise CourseError(f"Cannot make {path.parent}: {error.strerror}.") from error
+    return True
+
+
 def _read_record(path: Path) -> dict[str, str] | None:
-    """The hash of each notebook as copied, or None if the record cannot be understood."""
+    """The hash of each file as copied, or None if the record cannot be understood."""
     if not os.path.lexists(path):
         return {}
     try:
@@ -139,4 +159,8 @@ def _digest(path: Path) -> str | None:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names) if len(names) <= 3 else f"{len(names)} notebooks"
+    if len(names) <= 3:
+        return ", ".join(names)
+    notebooks = sum(name.endswith(".ipynb") for name in names)
+    counts = {"notebook": notebooks, "example": len(names) - notebooks}
+    return " and ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)

@@ -58,13 +58,14 @@ def test_an_answer_that_does_nothing_fails(item):
 
 @pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
 def test_the_lesson_sets_each_exercise_and_leaves_it_blank(step):
-    cells = json.loads(step.notebook.read_text(encoding="utf-8"))["cells"]
+    notebooks = [json.loads(s.notebook.read_text(encoding="utf-8")) for s in step.sittings]
+    cells = [cell for notebook in notebooks for cell in notebook["cells"]]
     printed = "".join(
         "".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", [])
     )
     blanks = re.findall(r"^(\S+): not attempted yet", printed, re.MULTILINE)
     assert blanks == [item.name for item in exercises_of(step)]
-    assert 1 <= len(blanks) <= 3
+    assert 1 <= len(blanks) <= 3 * len(step.sittings)
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_the_wheel_carries_every_file_of_the_course(installed):
         return {path for path in paths if not left_out & set(path.parts)}
 
     assert files(catalog.PACKAGE) <= files(package)
-    for folder in (catalog.SNAPSHOTS, catalog.NOTEBOOKS, catalog.STEP_TESTS):
+    for folder in (catalog.SNAPSHOTS, catalog.NOTEBOOKS, catalog.EXAMPLES, catalog.STEP_TESTS):
         assert files(folder) == files(package / "course" / folder.relative_to(catalog.ROOT))
 
 
@@ -85,6 +85,7 @@ from dezero_steps import catalog, workspace
 folder = workspace.locate()
 workspace.copy_lessons(folder)
 os.chdir(folder)
+assert os.path.isfile('examples/train_gpt.py')
 lesson = nbformat.read(catalog.get_step(16).notebook.name, 4)
 lesson.cells.append(nbformat.v4.new_code_cell("import dezero_steps; print(dezero_steps.__file__)"))
 nbclient.execute(lesson)

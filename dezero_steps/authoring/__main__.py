@@ -46,22 +46,53 @@ def sync() -> None:
 
 
 @main.command()
-@click.argument("numbers", nargs=-1, type=int)
+@click.argument("names", nargs=-1, metavar="[LESSONS]...")
 @click.option("--pictures", "folder", type=Path, metavar="DIR", help="Write each picture as a PNG.")
-def build(numbers: tuple[int, ...], folder: Path | None) -> None:
-    """Run lessons from notebooks/src and store their notebooks.
+def build(names: tuple[str, ...], folder: Path | None) -> None:
+    """Run lessons from notebooks/src, check their claims, and store their notebooks.
 
-    0 is the syllabus. With no NUMBERS, build them all.
+    66 is every sitting of that step, 66b is one, and 0 is the syllabus. With no LESSONS, build
+    them all.
     """
     from . import lessons, pictures
 
-    for number in numbers or range(len(catalog.steps()) + 1):
-        start, path = time.perf_counter(), lessons.notebook_path(number)
-        notebook = lessons.build(number)
+    for label in lessons.labels(names):
+        start, path = time.perf_counter(), lessons.notebook_path(label)
+        notebook = lessons.build(label)
         click.echo(f"Built {path.name} in {time.perf_counter() - start:.1f} s.")
         if folder:
-            for picture in pictures.save(notebook, folder / f"{number:02}"):
+            for picture in pictures.save(notebook, folder / path.name.partition("_")[0]):
                 click.echo(f"  {picture}")
+
+
+@main.command()
+@click.argument("names", nargs=-1, metavar="[LESSONS]...")
+def relink(names: tuple[str, ...]) -> None:
+    """Bring the prose and links of stored notebooks up to date, without running a cell.
+
+    With no LESSONS, do it for all. A notebook whose code has changed is named, and left for build.
+    """
+    from . import lessons
+
+    for label in lessons.labels(names):
+        try:
+            if lessons.relink(label):
+                click.echo(f"Updated {lessons.notebook_path(label).name}.")
+        except CourseError as error:
+            click.echo(error)
+
+
+@main.command()
+@click.argument("numbers", nargs=-1, type=int)
+def coverage(numbers: tuple[int, ...]) -> None:
+    """Print how much of each step's new code its lessons show, and what they leave out.
+
+    It reads the lessons' sources, so they need not be built. With no NUMBERS, list every step.
+    """
+    from . import coverage
+
+    for step in [catalog.get_step(number) for number in numbers] or catalog.steps():
+        click.echo(coverage.measure(step).report())
 
 
 @main.command()

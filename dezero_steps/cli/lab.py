@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 import click
@@ -14,7 +15,7 @@ from .options import workspace_option
 @workspace_option
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
-    """Copy the lessons to a workspace, and open JupyterLab.
+    """Copy the lessons and examples to a workspace, and open JupyterLab.
 
     Run it again to carry on. A notebook that you have edited or run is never replaced.
 
@@ -31,9 +32,12 @@ def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
     # Kernels inherit the first. The second prefers this Python's kernel to any other "python3".
     os.environ[workspace.VARIABLE] = str(folder)
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
+    # Terminals find `dezero-steps` even if this environment was never activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     arguments = [
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{catalog.SYLLABUS}",
+        f"--TerminalsExtensionApp.terminal_manager_class={__package__}.terminals.Terminals",
         "--allow-root",
     ]
     if _has_screen():

@@ -152,6 +152,35 @@ def test_a_broken_link_is_not_written_through(cli, home):
     assert (home / FIRST).is_symlink() and not (home / "elsewhere").exists()
 
 
+def test_a_new_sitting_joins_a_lesson_that_was_edited(cli, home, course):
+    (home / SECOND).write_text("mine")
+    for name in (SECOND, "01b_more.ipynb"):
+        (course / name).write_text(notebook("2"))
+    assert "Added 01b_more.ipynb." in cli("lab")
+    assert (home / SECOND).read_text() == "mine" and (home / "01b_more.ipynb").is_file()
+
+
+def test_examples_are_copied_and_updated_but_never_over_an_edit(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog, "EXAMPLES", tmp_path / "course" / "examples")
+    (catalog.EXAMPLES / "more").mkdir(parents=True)
+    copies = Path("dezero-course", "examples")
+    for version in "12":
+        for name in ("a.py", "more/b.py"):
+            (catalog.EXAMPLES / name).write_text(version)
+        text = cli("lab")
+        assert (copies / "more/b.py").read_text() == version
+        assert (copies / "a.py").read_text() == ("1" if version == "1" else "mine")
+        (copies / "a.py").write_text("mine")
+    assert "has a newer version of: examples/a.py." in text
+
+
+def test_a_file_called_examples_is_left_alone(cli):
+    Path("old").mkdir()
+    Path("old", "examples").write_text("mine")
+    assert "Left out" in cli("lab", "--workspace", "old")
+    assert Path("old", "examples").read_text() == "mine" and Path("old", FIRST).is_file()
+
+
 def test_an_unusable_workspace_gets_one_line(refusal, launches):
     Path("file").write_text("mine")
     assert "Cannot use" in refusal("lab", "--workspace", "file")

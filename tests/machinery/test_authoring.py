@@ -166,4 +166,4 @@ def test_a_failed_build_keeps_the_old_notebook(course, code, message):
 def test_the_syllabus_links_every_lesson(course):
     lessons.source_path(0).write_text("# Start\n\n<!-- syllabus -->\n")
     text = "".join(cell.source for cell in lessons.assemble(0).cells)
-    assert all(f"({step.notebook.name}) | {step.minutes} |" in text for step in catalog.steps())
+    assert all(f"({s.notebook.name}) | {s.minutes} |" in text for s in catalog.sittings())

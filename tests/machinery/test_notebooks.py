@@ -11,37 +11,48 @@ import pytest
 from dezero_steps import catalog
 from dezero_steps.authoring import lessons
 
-NUMBERS = range(len(catalog.steps()) + 1)
-each_lesson = pytest.mark.parametrize("number", NUMBERS, ids="step{:02}".format)
+
+def id_of(label):
+    """A test's id, by which `--step` knows it: "step66" or "step66-b"."""
+    number, letter = re.fullmatch(r"(\d+)(\D?)", label).groups()
+    return f"step{number:0>2}-{letter}".rstrip("-")
 
 
-def stored(number):
-    return nbformat.read(lessons.notebook_path(number), as_version=4)
+each_lesson = pytest.mark.parametrize("label", lessons.labels(), ids=id_of)
+
+
+def stored(label):
+    return nbformat.read(lessons.notebook_path(label), as_version=4)
 
 
 @each_lesson
-def test_the_notebook_matches_its_source(number):
+def test_the_notebook_matches_its_source(label):
     def written(notebook):
         return [(cell.cell_type, cell.source, cell.metadata) for cell in notebook.cells]
 
-    assert written(stored(number)) == written(lessons.assemble(number)), f"run `build {number}`"
+    assert written(stored(label)) == written(lessons.assemble(label)), (
+        f"run `relink {label}` or `build {label}`"
+    )
 
 
 @each_lesson
-def test_the_notebook_was_run_from_top_to_bottom_without_a_fault(number):
-    notebook = stored(number)
+def test_the_notebook_was_run_from_top_to_bottom_without_a_fault(label):
+    notebook = stored(label)
     counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert lessons.faults(notebook) == []
 
 
-@pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
-def test_the_title_is_the_catalogs(step):
-    assert stored(step.number).cells[0].source.splitlines()[0] == f"# {step.number} · {step.title}"
+@pytest.mark.parametrize("sitting", catalog.sittings(), ids=lambda sitting: id_of(sitting.label))
+def test_a_sitting_has_the_catalogs_title_and_is_short_enough(sitting):
+    assert stored(sitting.label).cells[0].source.splitlines()[0] == f"# {sitting.heading}"
+    assert 0 < sitting.minutes <= 40
 
 
 def test_every_notebook_is_in_the_catalog():
-    assert set(catalog.NOTEBOOKS.glob("*.ipynb")) == set(map(lessons.notebook_path, NUMBERS))
+    assert set(catalog.NOTEBOOKS.glob("*.ipynb")) == set(
+        map(lessons.notebook_path, lessons.labels())
+    )
 
 
 def run_pytest(folder, *arguments):
@@ -56,7 +67,7 @@ def run_pytest(folder, *arguments):
     }
 
 
-def test_a_changed_number_and_a_changed_graph_each_fail(tmp_path, monkeypatch):
+def test_a_changed_output_and_a_false_claim_each_fail(tmp_path, monkeypatch):
     monkeypatch.setattr(catalog, "NOTEBOOKS", tmp_path / "notebooks")
     lessons.source_path(14).parent.mkdir(parents=True)
     cells = [
@@ -66,6 +77,12 @@ def test_a_changed_number_and_a_changed_graph_each_fail(tmp_path, monkeypatch):
         "\ndraw(dz.add(x, x))",
         "\ndraw(dz.add(x, x))",
         ' tags=["needs-gpu"]\nprint("a GPU")',
+        ' tags=["predict"]\nprint(1)\ndraw(x)',
+        ' tags=["predict"]\nprint(1)',
+        ' tags=["varies"]\nscore = 0.9\nprint("score", score)',
+        ' tags=["claim"]\nassert score > 0.8',
+        ' tags=["varies"]\nscore = 0.9\nprint("score", score)',
+        ' tags=["claim"]\nassert score > 0.8',
     ]
     lessons.source_path(14).write_text("".join(f"```python{cell}\n```\n\n" for cell in cells))
     notebook = lessons.build(14)
@@ -75,10 +92,15 @@ def test_a_changed_number_and_a_changed_graph_each_fail(tmp_path, monkeypatch):
     for kind in {"text/html", "image/svg+xml"} & picture.keys():
         picture[kind] += "<!-- laid out with other fonts -->"
     notebook.cells[4].source = 'print("no GPU")'
+    notebook.cells[6].source = "print(2)"
+    notebook.cells[7].source = 'score = 0.85\nprint("score", score)'
+    notebook.cells[8].source = 'score = 0.5\nprint("other words", score)'
     nbformat.write(notebook, lessons.notebook_path(14))
 
     verdicts = run_pytest(tmp_path, "--step", "14")
-    assert [verdicts[f"Cell {i}"] for i in range(5)] == "PASSED FAILED FAILED PASSED PASSED".split()
+    failed = {name for name, verdict in verdicts.items() if verdict == "FAILED"}
+    assert failed == {"Cell 1", "Cell 2", "Cell 6", "Cell 8", "Claim after cell 8"}
+    assert len(verdicts) == 11
 
 
 def test_the_step_option_keeps_one_steps_tests(tmp_path):

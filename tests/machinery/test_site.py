@@ -1,6 +1,7 @@
 """The website builds offline, works in a browser, and refuses broken links and others' folders."""
 
 import shutil
+from dataclasses import replace
 from importlib import import_module
 
 import nbformat
@@ -23,7 +24,8 @@ links = import_module("dezero_steps.authoring.site.links")
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:myst_parser")
 
 API = catalog.ROOT / "docs" / "api.md"
-STEPS = catalog.steps()[:2]
+MORE = catalog.Sitting(2, "b", "more", "More", 5)
+STEPS = catalog.get_step(1), replace(catalog.get_step(2), later_sittings=(MORE,))
 PROSE = r"""A zebra has $x < y$ stripes, as [the guide](../docs/guide.md#the-details) says:
 $$\begin{aligned} y &= \frac{a}{b} \\ &= TERMS \end{aligned}$$
 """.replace("TERMS", " + ".join(["x^2"] * 40))
@@ -47,6 +49,7 @@ def write_course(root, monkeypatch):
         (catalog.SYLLABUS, f"# Start\n\n[Begin]({STEPS[0].notebook.name})", []),
         (STEPS[0].notebook.name, f"# 1 · First\n\n{PROSE}", [never_run]),
         (STEPS[1].notebook.name, "# 2 · Second", []),
+        (MORE.notebook.name, "# 2b · More", []),
     ]:
         cells = [new_markdown_cell(text), *cells, new_markdown_cell("---\n\nneighbours")]
         nbformat.write(new_notebook(cells=cells, metadata=METADATA), root / "notebooks" / name)
@@ -75,7 +78,7 @@ def site(tmp_path_factory):
 def test_there_is_a_page_for_each_lesson_diff_and_part_of_the_manual(site):
     assert {path.relative_to(site).with_suffix("").as_posix() for path in site.rglob("*.html")} == {
         *("index", "search", "README", "docs/guide", "notebooks/00_start"),
-        *(f"notebooks/{step.notebook.stem}" for step in STEPS),
+        *(f"notebooks/{sitting.notebook.stem}" for step in STEPS for sitting in step.sittings),
         *("changes/index", "changes/01", "changes/02"),
     }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 
 from ... import catalog
-from ...catalog import Step
+from ...catalog import Sitting, Step
 from ...errors import CourseError
 from ...reading import listings
 
@@ -26,10 +26,10 @@ READ_ONLY = """```{note}
 These pages show the lessons with their outputs. To run the cells and have your exercises checked,
 [install the course](../README.md).
 ```"""
-DIFF_LINK = "[What this step changed in the code](../changes/{step.number:02}.md)"
+DIFF_LINK = "[What this step changed in the code](../changes/{number:02}.md)"
 DIFF = """# What step {step.number} changed
 
-Lesson: [{step.number} · {step.title}](../notebooks/{step.notebook.name})
+Lesson: {lessons}
 
 ```{{raw}} html
 :file: {step.number:02}.html
@@ -49,7 +49,7 @@ def write(sources: Path) -> list[str]:
     steps = catalog.steps()
     manual = [p.relative_to(sources).as_posix() for m in MANUAL for p in sorted(sources.glob(m))]
     syllabus = _lesson(sources, None)
-    lessons = {step: _lesson(sources, step) for step in steps}
+    lessons = {sitting: _lesson(sources, sitting) for sitting in catalog.sittings()}
     diffs = [_diff(sources, step) for step in steps]
     contents = _contents("", [f"/{name}" for name in diffs])
     (sources / "changes" / "index.md").write_text(f"# Changes by step\n{contents}", "utf-8")
@@ -57,7 +57,7 @@ def write(sources: Path) -> list[str]:
     front = FRONT.format(count=len(steps), syllabus=catalog.SYLLABUS)
     front += _contents("", [f"Syllabus <{syllabus}>"])
     for stage, group in groupby(steps, lambda step: step.stage):
-        front += _contents(stage, (lessons[step] for step in group))
+        front += _contents(stage, (lessons[s] for step in group for s in step.sittings))
     titled = [f"Overview <{name}>" if name == "README.md" else name for name in manual]
     front += _contents("Manual", [*titled, "changes/index.md"])
     (sources / "index.md").write_text(front, "utf-8")
@@ -69,17 +69,17 @@ def _contents(caption: str, entries: Iterable[str]) -> str:
     return "\n".join(["", "```{toctree}", *options, "", *entries, "```", ""])
 
 
-def _lesson(sources: Path, step: Step | None) -> str:
-    """Fit a step's notebook, or else the syllabus, for the web."""
-    name = f"notebooks/{step.notebook.name if step else catalog.SYLLABUS}"
+def _lesson(sources: Path, sitting: Sitting | None) -> str:
+    """Fit a sitting's notebook, or else the syllabus, for the web."""
+    name = f"notebooks/{sitting.notebook.name if sitting else catalog.SYLLABUS}"
     try:
         notebook = nbformat.reads((sources / name).read_text("utf-8-sig"), as_version=4)
     except (OSError, ValueError) as error:
-        number = step.number if step else 0
-        raise CourseError(f"{name} is missing or damaged: run `build {number}`.") from error
+        label = sitting.label if sitting else 0
+        raise CourseError(f"{name} is missing or damaged: run `build {label}`.") from error
     notebook.cells.pop()  # the links to its neighbours, which the theme puts on every page
     title, _, rest = notebook.cells[0].source.partition("\n")
-    note = DIFF_LINK.format(step=step) if step else READ_ONLY
+    note = DIFF_LINK.format(number=sitting.number) if sitting else READ_ONLY
     notebook.cells[0].source = f"{title}\n\n{note}\n\n{rest}"
     nbformat.write(notebook, sources / name)
     return name
@@ -89,5 +89,6 @@ def _diff(sources: Path, step: Step) -> str:
     name = f"changes/{step.number:02}.md"
     html = listings.diff(step.number)._repr_html_()
     (sources / name).with_suffix(".html").write_text(html, "utf-8")
-    (sources / name).write_text(DIFF.format(step=step), "utf-8")
+    lessons = ", ".join(f"[{s.heading}](../notebooks/{s.notebook.name})" for s in step.sittings)
+    (sources / name).write_text(DIFF.format(step=step, lessons=lessons), "utf-8")
     return name
