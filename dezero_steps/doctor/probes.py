@@ -3,18 +3,18 @@
 `python -m dezero_steps.doctor.probes gpu` runs one, prints a line, and exits with 1 if it failed.
 """
 
-import ctypes
 import os
-import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from .. import catalog
 from ..errors import CourseError
 
 SECONDS = 90
@@ -58,17 +58,17 @@ def gpu() -> str:
 
 
 def compiler() -> str:
+    """Build as `jit` does, with its flags and its reading of CC, but in an empty cache."""
+    toolchain = import_module(f"dezero_steps.{catalog.steps()[-1].module_name}.compiler.toolchain")
     name = os.environ.get("CC", "").strip() or "cc"
-    command = [name] if shutil.which(name) else shlex.split(name)  # CC may hold options too
-    if not shutil.which(command[0]):
-        raise CourseError(f"{command[0]} was not found")
+    source = "#include <math.h>\nint root(int x) { return (int) sqrt(x); }\n"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        source, library = Path(folder, "probe.c"), Path(folder, "probe.so")
-        source.write_text("#include <math.h>\nint root(int x) { return (int) sqrt(x); }\n")
-        _run([*command, "-shared", "-fPIC", str(source), "-o", str(library), "-lm"])
-        if not library.exists():
-            raise CourseError(f"{name} built no library")
-        _expect(ctypes.CDLL(str(library)).root(49), 7, name)
+        os.environ["DEZERO_CACHE"] = folder
+        try:
+            library = toolchain.build(source)
+        except RuntimeError as error:
+            raise CourseError(_cause(str(error))) from error
+        _expect(library.root(49), 7, name)
     return f"{name} built a library, and Python called it"
 
 
@@ -89,10 +89,15 @@ def mpi() -> str:
 def _run(command: list[str]) -> str:
     result = subprocess.run(command, capture_output=True, errors="replace", timeout=SECONDS)
     if result.returncode:
-        lines = result.stderr.strip().splitlines() or [f"exit status {result.returncode}"]
-        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
+        cause = _cause(result.stderr.strip() or f"exit status {result.returncode}")
         raise CourseError(f"{Path(command[0]).name} failed: {cause}")
     return result.stdout
+
+
+def _cause(complaint: str) -> str:
+    """The line of a program's complaint that says most."""
+    lines = complaint.strip().splitlines()
+    return next((line for line in lines if "error" in line.lower()), lines[-1])
 
 
 def _expect(result: float, right: float, who: str) -> None:

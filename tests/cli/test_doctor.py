@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ def test_missing_extras_get_advice_and_are_no_failure(cli, library, monkeypatch)
     text = " ".join(cli("doctor").split())
     assert "ok Rendering" in text and "ok Kernel" in text
     assert "missing GPU: cupy is not installed" in text and 'pip install ".[cuda13]"' in text
-    assert "missing C compiler: no-such-compiler was not found" in text
+    assert re.search("missing C compiler: .*no-such-compiler", text)
     assert "missing MPI: mpi4py is not installed" in text and 'pip install ".[mpi]"' in text
 
 
@@ -72,6 +73,22 @@ def test_the_compiler_is_really_tried(monkeypatch, cc, works):
     monkeypatch.setenv("CC", cc)
     finding = doctor.run_check(CHECKS["compiler"])
     assert finding.works == works and (works or "--nonsense" in finding.detail)
+
+
+@pytest.mark.skipif(not shutil.which("cc") or os.name != "posix", reason="needs cc and sh")
+def test_a_compiler_that_refuses_the_flags_of_jit_fails_and_no_cache_is_touched(
+    monkeypatch, tmp_path
+):
+    fussy = tmp_path / "fussy"
+    fussy.write_text(
+        '#!/bin/sh\ncase "$*" in *-O*) echo "error: no -O" >&2; exit 1;; esac; cc "$@"'
+    )
+    fussy.chmod(0o755)
+    monkeypatch.setenv("DEZERO_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("CC", str(fussy))
+    assert doctor.run_check(CHECKS["compiler"])[1:] == (False, "error: no -O")
+    monkeypatch.setenv("CC", "cc")
+    assert doctor.run_check(CHECKS["compiler"]).works and not (tmp_path / "cache").exists()
 
 
 def test_mpi_is_really_tried():
