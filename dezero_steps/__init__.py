@@ -17,8 +17,8 @@ __path__.append(str(catalog.SNAPSHOTS))
 _HOMES = {
     "draw": "graph",
     "play": "graph",
-    "diff": "reading.listings",
-    "show": "reading.listings",
+    "diff": "reading.quoting",
+    "show": "reading.quoting",
     "check": "exercises",
     "hint": "exercises",
     "solution": "exercises",

@@ -10,6 +10,8 @@ from ..errors import CourseError
 from ..files import write_atomically
 from . import reference, snapshots
 
+RELEASE = "5d1c3dd"
+
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
@@ -39,9 +41,9 @@ def record(numbers: tuple[int, ...]) -> None:
 
 @main.command()
 def sync() -> None:
-    """Carry recorded fixes forward through the later steps."""
-    for step in snapshots.sync():
-        click.echo(f"Merged into step {step.number}.")
+    """Carry recorded fixes forward through the later steps, and say how far they reached."""
+    for line in snapshots.sync():
+        click.echo(line)
     click.echo("Every step matches its recorded diff.")
 
 
@@ -93,6 +95,27 @@ def coverage(numbers: tuple[int, ...]) -> None:
 
     for step in [catalog.get_step(number) for number in numbers] or catalog.steps():
         click.echo(coverage.measure(step).report())
+
+
+@main.command()
+@click.argument("numbers", nargs=-1, type=int)
+@click.option("--from", "origin", default=RELEASE, show_default=True, help="A commit or a folder.")
+def released(numbers: tuple[int, ...], origin: str) -> None:
+    """Run the last release's notebooks on today's code, and report those that stop early.
+
+    With no NUMBERS, run them all.
+    """
+    from .released import notebooks, run
+
+    stopped = []
+    for name, content in notebooks(origin, numbers).items():
+        fault, is_outdated = run(content)
+        if fault:
+            stopped.append(name)
+        note = ", and tells of its newer version" if is_outdated else ""
+        click.echo(f"{name} stops: {fault}" if fault else f"{name} runs to the end{note}.")
+    if stopped:
+        raise CourseError(f"These do not run to the end: {', '.join(stopped)}.")
 
 
 @main.command()

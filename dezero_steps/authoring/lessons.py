@@ -19,6 +19,7 @@ from nbformat import NotebookNode
 from .. import catalog
 from ..errors import CourseError
 from ..files import write_atomically
+from ..reading import quoting
 from . import claims, predictions
 
 CELL_SECONDS = 600
@@ -180,6 +181,8 @@ def faults(notebook: NotebookNode) -> list[str]:
                 found.append(f"{where} wrote to stderr: {text.strip()!r}")
             elif f"{catalog.ROOT}{os.sep}" in text or f"{sys.prefix}{os.sep}" in text:
                 found.append(f"{where} printed a path of this machine")
+            elif quoting.NOTICE in text:
+                found.append(f"{where} quotes code that is gone, or is in two places")
     return found
 
 

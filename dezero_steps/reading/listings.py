@@ -1,4 +1,4 @@
-"""`show` and `diff`: snapshot code, highlighted for a notebook, a terminal or a web page.
+"""Listings and diffs: snapshot code, highlighted for a notebook, a terminal or a web page.
 
 JupyterLab strips style sheets from an untrusted notebook, but keeps classes and simple inline
 styles, and its themes colour Pygments' classes. So the HTML names token classes instead of colours,
@@ -199,19 +199,18 @@ def _names(symbols: tuple[object, ...]) -> tuple[str, ...]:
 
 
 def show(step: int | str, *symbols: str) -> Listing:
-    """Show a step's code: `show(14)`, `show(14, "Variable.backward")`, `show(14, "Add", "add")`.
-
-    From step 23 on, a file is a symbol too: `show(23, "core.py")`.
-    """
+    """A step's code. Unlike the `show` of quoting.py, it raises for every symbol that is gone."""
     return Listing(catalog.get_step(step), _names(symbols))
 
 
-def diff(step: int | str, *more: int | str) -> Diff:
-    """Show what a step changed, `diff(14)`, or how two steps differ, `diff(13, 16)`.
-
-    Symbols after the steps narrow it down: `diff(14, "Variable.backward")`, `diff(13, 16, "add")`.
-    """
+def diff_arguments(step: int | str, *more: int | str) -> tuple[Step | None, Step, tuple[str, ...]]:
+    """The old step, the new step and the symbols that a call of `diff` names."""
     first = catalog.get_step(step)
     if more and str(more[0]).removeprefix("step").lstrip("-").isdigit():
-        return Diff(first, catalog.get_step(more[0]), _names(more[1:]))
-    return Diff(changes.previous(first), first, _names(more))
+        return first, catalog.get_step(more[0]), _names(more[1:])
+    return changes.previous(first), first, _names(more)
+
+
+def diff(step: int | str, *more: int | str) -> Diff:
+    """The changes of one step or between two. It is as strict as `show`."""
+    return Diff(*diff_arguments(step, *more))

@@ -12,6 +12,17 @@ from ..errors import CourseError, suggestion
 Files = dict[str, str]  # text by relative path
 
 
+class BadSymbol(CourseError):
+    """A symbol does not name one piece of a snapshot."""
+
+
+class Ambiguous(BadSymbol):
+    def __init__(self, symbol: str, choices: list[str]) -> None:
+        options = " or ".join(map(repr, choices))
+        super().__init__(f"{symbol!r} is in more than one place: write {options}.")
+        self.choices = choices
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """The lines of one symbol, starting with the blank lines and comments above it.
@@ -117,8 +128,7 @@ def matching(among: list[Block], symbol: str) -> list[Block]:
                 break
         choices = {f"{_module(block.file)}.{name}" for block in found}
     if len(choices) > 1:
-        options = " or ".join(map(repr, sorted(choices)))
-        raise CourseError(f"{symbol!r} is in more than one place: write {options}.")
+        raise Ambiguous(symbol, sorted(choices))
     return found
 
 
@@ -130,11 +140,11 @@ def find(step: Step, symbol: str) -> list[Block]:
     problem = f"Step {step.number} has no {symbol!r}"
     for later in catalog.steps()[step.number :]:
         if later.path.exists() and _has(later, symbol):
-            raise CourseError(f"{problem}: it first appears in step {later.number}.")
+            raise BadSymbol(f"{problem}: it first appears in step {later.number}.")
     names = [block.name for block in among if block.is_named]
     if members := [name for name in names if name.endswith(f".{symbol}")]:
-        raise CourseError(f"{problem}. Name its class too, as in {members[0]!r}.")
-    raise CourseError(f"{problem}.{suggestion(symbol, names + [b.file for b in among])}")
+        raise BadSymbol(f"{problem}. Name its class too, as in {members[0]!r}.")
+    raise BadSymbol(f"{problem}.{suggestion(symbol, names + [b.file for b in among])}")
 
 
 def _has(step: Step, symbol: str) -> bool:
