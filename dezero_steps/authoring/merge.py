@@ -6,6 +6,7 @@ Line-based merges, git's included, reject edits that merely touch, and cannot fo
 """
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -57,9 +58,12 @@ def _after(line: Line) -> Place:
 
 
 class Merge:
-    """The merged `files`, and the symbols with `overlaps`, where the files now hold a MARKER."""
+    """The merged `files`, and the symbols with `overlaps`, where the files now hold a MARKER.
 
-    def __init__(self, base: Files, fixed: Files, later: Files) -> None:
+    The fix's `edits` are numbered, and `only` picks one. The later step has those that are `done`.
+    """
+
+    def __init__(self, base: Files, fixed: Files, later: Files, only: int | None = None) -> None:
         old, new, self._later = map(source.blocks, (base, fixed, later))
         pairs, fixed_pairs = changes.pair(old, self._later), changes.pair(new, self._later)
         self._homes = {p.old: p.new for p in pairs if p.old and p.new}
@@ -69,24 +73,66 @@ class Merge:
         self._added = {p.block for p in changes.pair(old, new) if not p.old}
         self._twins = {p.old for p in fixed_pairs if p.new and p.old in self._added}
 
-        self.overlaps: list[str] = []
+        self._added_files = fixed.keys() - base.keys() if only is None else set()
+        self._removed_files = base.keys() - fixed.keys() if only is None else set()
+        self._later_files = later
+        self.edits = {i: edit for i, edit in enumerate(_edits(old, new)) if only in (None, i)}
+        self.done = {i for i, edit in self.edits.items() if self._is_done(edit)}
+        self._places = {i: self._place(e) for i, e in self.edits.items() if i not in self.done}
+
+    @property
+    def overlaps(self) -> list[str]:
+        names = (self.edits[i].block.name for i, place in self._places.items() if place is None)
+        return list(dict.fromkeys(names))
+
+    @property
+    def files(self) -> Files:
+        return self.merged(markers=True)
+
+    def merged(self, markers: bool) -> Files:
+        """The later step with the edits. Those that overlap are marked, or else left out."""
         placed = []
-        for edit in _edits(old, new):
-            if self._is_done(edit):
-                continue
-            texts = [line.text for line in edit.new]
-            if (place := self._place(edit)) is None:
-                self.overlaps.append(edit.block.name)
-                place = self._near(edit)
-                removed = [f"-{line.text}" for line in edit.old]
-                texts = [MARKER, *removed, *(f"+{text}" for text in texts), ">>>>>>>"]
-            placed.append((place, texts))
-        self.files = _apply(later, placed)
+        for index, place in self._places.items():
+            edit = self.edits[index]
+            if place:
+                placed.append((place, [line.text for line in edit.new]))
+            elif markers:
+                rows = [*(f"-{x.text}" for x in edit.old), *(f"+{x.text}" for x in edit.new)]
+                placed.append((self._near(edit), [MARKER, *rows, ">>>>>>>"]))
         # A file that the fix added or removed comes and goes even if it is empty.
-        self.files = {file: "" for file in fixed.keys() - base.keys()} | self.files
-        for file in base.keys() - fixed.keys():
-            if not self.files.get(file):
-                self.files.pop(file, None)
+        files = dict.fromkeys(self._added_files, "") | _apply(self._later_files, placed)
+        return {f: text for f, text in files.items() if text or f not in self._removed_files}
+
+    def lost_lines(self, index: int) -> list[str]:
+        """The lines that an edit needs, if it finds no place because the later step lacks them."""
+        edit = self.edits[index]
+        if self._places.get(index) or (index in self.done and edit.new):
+            return []
+        needed = edit.old or [x for x in (edit.above, edit.below) if x]
+        texts = [x.text for x in needed if x.block.name == edit.block.name and x.text.strip()]
+        present = {x.text for x in self._home_lines(edit)}
+        return [text for text in texts if text not in present]
+
+    def is_deleted(self, index: int) -> bool:
+        """Has the later step nothing to fix: none of the edit's old lines, nor any like them?"""
+        edit = self.edits[index]
+        needed = [x.text for x in edit.old if x.text.strip()] or self.lost_lines(index)
+        own = (x for x in self._home_lines(edit) if x not in self._went.values())
+        written = [x.text.strip() for x in own]
+        return not any(x in self._went for x in edit.old if x.text.strip()) and not any(
+            get_close_matches(text.strip(), written) for text in needed
+        )
+
+    def withdraw(self, index: int) -> None:
+        """Leave an edit out of this merge."""
+        self._places.pop(index, None)
+        self.done.discard(index)
+
+    def _home_lines(self, edit: Edit) -> list[Line]:
+        """The edit's definition, as the later step has it."""
+        lines = (x for x in [*edit.old, edit.above, edit.below] if x)
+        own = next((x.block for x in lines if x.block.name == edit.block.name), None)
+        return self._homes[own].lines if own in self._homes else []
 
     def _is_done(self, edit: Edit) -> bool:
         """Did the later step make this very edit itself?"""

@@ -115,8 +115,9 @@ def test_sync_stops_at_an_overlap_and_resumes(course):
     edit(14, text[text.index(MARKER) : text.index(">>>>>>>\n") + 8], "")
     assert "record 14" in run("sync", succeeds=False)
     run("record", 14)
-    run("sync")
+    report = run("sync")
     assert "# A note." in source.code(24, "Exp")
+    assert "steps 13-24." in report and "Variable.backward was left out of step 14" in report
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
