@@ -120,11 +120,16 @@ def released(numbers: tuple[int, ...], origin: str) -> None:
 
 @main.command()
 def api() -> None:
-    """Write docs/api.md from the last step's docstrings, and list the names that lack one."""
+    """Write docs/api.md from the last step's docstrings, and list the names that lack one.
+
+    It fails if authoring/api.toml does not say of every name whether it is public or internal.
+    """
     write_atomically(reference.path(), reference.page())
     click.echo("Wrote docs/api.md.")
     for name in reference.undocumented():
         click.echo(f"  No docstring: {name}")
+    if lines := reference.unsorted():
+        raise CourseError("\n  ".join([f"Edit {reference.NAMES}, and run `api` again.", *lines]))
 
 
 @main.command()

@@ -1,8 +1,12 @@
-"""Write the API reference, docs/api.md, from the docstrings of the last snapshot."""
+"""Write the API reference, docs/api.md, from the docstrings of the last snapshot.
+
+api.toml says which names it lists.
+"""
 
 import inspect
 import pkgutil
 import re
+import tomllib
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -11,13 +15,15 @@ from typing import Any, NamedTuple
 
 from .. import catalog
 
+NAMES = Path(__file__).with_name("api.toml")
 HEAD = """# API reference
 
 <!-- Written by `python -m dezero_steps.authoring api`. Edit the docstrings, not this page. -->
 
 The finished framework is `dezero_steps.{name}`, which [`run`, `use` and `export`](command.md#run)
-call `dezero`. This page holds its docstrings, and `dezero-steps show {number} NAME` prints the
-code. A class has the members of its parent too. See also the
+call `dezero`. This page lists what a program should call, and
+`dezero-steps show {number} NAME` prints the code. Names that are not here are the framework's own
+workings. A class has the members of its parent too. See also the
 [limits](book.md#limits-of-the-framework).
 
 | Module | Also at the top level |
@@ -68,7 +74,7 @@ def _arguments(function: Any) -> str:
         word = str(p.replace(annotation=p.empty, default=p.empty))
         if p.default is not p.empty:
             word += f"={_default(p.default, inspect.unwrap(function).__globals__)}"
-        if word not in ("self", "cls"):
+        if word not in ("self", "cls", "_cls"):
             words.append(word)
     return f"({', '.join(words)})"
 
@@ -81,13 +87,15 @@ def _entry(name: str, value: Any) -> Entry:
     if value.__name__ != name:
         more = value.__doc__ if value.__name__.startswith("_") else None  # not described elsewhere
         return Entry(name, "", f"Another name for `{value.__name__}`. {more or ''}")
-    called = value.__init__ if inspect.isclass(value) else value
+    called = value
+    if inspect.isclass(value):  # a named tuple takes its fields in __new__
+        called = value.__new__ if issubclass(value, tuple) else value.__init__
     return Entry(name, _arguments(called), value.__doc__ or "")
 
 
 def _members(cls: type) -> Iterator[Entry]:
     """A class's settings that have a comment, and the members that it adds or describes anew."""
-    settings = r"^    ([a-z]\w*)(?:: \w+)? = (.+?)  # (.+)$"
+    settings = r"^    ([a-z]\w*)(?:: [^=\n]+)? = (.+?)  # (.+)$"
     for name, default, comment in re.findall(settings, inspect.getsource(cls), re.MULTILINE):
         yield Entry(name, f" = {default}", comment[0].upper() + comment[1:])
     for name, value in vars(cls).items():
@@ -114,15 +122,57 @@ def _quoted(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _class(title: str, cls: type) -> Iterator[str]:
+class Section(NamedTuple):
+    """One module, with the names that api.toml has for it."""
+
+    name: str
+    module: ModuleType
+    public: list[str]
+    internal: list[str]
+    function: type  # the framework's `Function`
+
+    def is_public(self, name: str) -> bool | None:
+        """Should a user call this name or member? None if api.toml does not say."""
+        if name in self.public + self.internal:
+            return name in self.public
+        value = vars(self.module).get(name)
+        if inspect.isclass(value) and self.function in value.__mro__[1:]:
+            return False
+        return "*" in self.public if "*" in self.public + self.internal else None
+
+    def entries(self) -> Iterator[Entry]:
+        """All that needs sorting: the module's names, and the members of its public classes."""
+        for name, value in _offered(self.module).items():
+            yield _entry(name, value)
+            if _is_class(name, value) and self.is_public(name):
+                yield from (m._replace(name=f"{name}.{m.name}") for m in _members(value))
+
+    def listed(self) -> dict[str, Any]:
+        return {name: x for name, x in _offered(self.module).items() if self.is_public(name)}
+
+
+def _is_class(name: str, value: Any) -> bool:
+    """Is this a class under its own name?"""
+    return inspect.isclass(value) and value.__name__ == name
+
+
+def _sections() -> list[Section]:
+    package = catalog.steps()[-1].load()
+    table = tomllib.loads(NAMES.read_text(encoding="utf-8-sig"))
+    sections = []
+    for name, module in _modules(package).items():
+        public, internal = (table.get(name, {}).get(key, []) for key in ("public", "internal"))
+        sections.append(Section(name, module, public, internal, package.Function))
+    return sections
+
+
+def _class(section: Section, cls: type, listed: list[Any]) -> Iterator[str]:
     entry = _entry(cls.__name__, cls)
-    parents = [base.__name__ for base in cls.__bases__ if base.__module__.startswith("dezero")]
-    yield f"### {title}"
-    yield f"`{entry.name}{entry.arguments}`" + "".join(
-        f", a subclass of `{parent}`" for parent in parents
-    )
+    parent = next((base.__name__ for base in cls.__mro__[1:] if base in listed), None)
+    yield f"### {section.name}.{entry.name}"
+    yield f"`{entry.name}{entry.arguments}`" + (f", a subclass of `{parent}`" if parent else "")
     yield _prose(entry.text)
-    if members := list(_members(cls)):
+    if members := [m for m in _members(cls) if section.is_public(f"{entry.name}.{m.name}")]:
         yield _table(members)
     # From the source, as the methods that Python adds to a dataclass depend on its version.
     written = re.findall(r"(?:def |= |^ {4})(__[a-z]+__)", inspect.getsource(cls), re.MULTILINE)
@@ -130,43 +180,44 @@ def _class(title: str, cls: type) -> Iterator[str]:
         yield f"Special methods: {_quoted(special)}."
 
 
-def _sorted_out(module: ModuleType, base: type) -> tuple[list[Entry], dict[str, type], list[str]]:
-    """Split a module's names into plain entries, classes, and the subclasses of `Function`."""
-    entries, classes, operations = [], {}, []
-    for name, value in _offered(module).items():
-        if not inspect.isclass(value) or value.__name__ != name:
-            entries.append(_entry(name, value))
-        elif issubclass(value, base) and value is not base:
-            operations.append(name)
-        else:
-            classes[name] = value
-    return entries, classes, operations
-
-
 def page() -> str:
     """The text of the reference."""
     step = catalog.steps()[-1]
-    package = step.load()
     index, blocks = HEAD.format(name=step.module_name, number=step.number), []
-    for name, module in _modules(package).items():
-        on_top = [key for key, value in _offered(module).items() if vars(package).get(key) is value]
-        index += f"| [`{name}`](#{name}) | {_quoted(on_top)} |\n"
-        entries, classes, operations = _sorted_out(module, package.Function)
-        blocks += [f"## {name}", _prose(module.__doc__ or ""), _table(entries) if entries else ""]
-        if operations:
-            blocks.append(f"The subclasses of `Function` that do the work: {_quoted(operations)}.")
-        for key, cls in classes.items():
-            blocks += _class(f"{name}.{key}", cls)
+    sections = [section for section in _sections() if section.listed()]
+    everything = [value for section in sections for value in section.listed().values()]
+    for section in sections:
+        listed = section.listed()
+        on_top = [name for name, value in listed.items() if vars(step.load()).get(name) is value]
+        index += f"| [`{section.name}`](#{section.name}) | {_quoted(on_top)} |\n"
+        blocks += [f"## {section.name}", _prose(section.module.__doc__ or "")]
+        if plain := [_entry(*item) for item in listed.items() if not _is_class(*item)]:
+            blocks.append(_table(plain))
+        for name, value in listed.items():
+            blocks += _class(section, value, everything) if _is_class(name, value) else []
     return "\n\n".join([index.rstrip(), *filter(None, blocks)]) + "\n"
 
 
 def undocumented() -> list[str]:
     """The names that the reference lists with no description."""
-    package, found = catalog.steps()[-1].load(), []
-    for name, module in _modules(package).items():
-        entries, classes, _ = _sorted_out(module, package.Function)
-        for key, cls in classes.items():
-            entries.append(_entry(key, cls))
-            entries += [member._replace(name=f"{key}.{member.name}") for member in _members(cls)]
-        found += [f"{name}.{entry.name}" for entry in entries if not entry.text]
-    return found
+    return [
+        f"{section.name}.{entry.name}"
+        for section in _sections()
+        for entry in section.entries()
+        if section.is_public(entry.name) and not entry.text
+    ]
+
+
+def unsorted() -> list[str]:
+    """What api.toml needs: one line for each name that it lacks, has twice, or has in vain."""
+    lines = []
+    for section in _sections():
+        names = [entry.name for entry in section.entries()]
+        written = {*section.public, *section.internal} - {"*"}
+        for advice, found in [
+            ("Public or internal?", [name for name in names if section.is_public(name) is None]),
+            ("Both public and internal:", set(section.public) & set(section.internal)),
+            ("Needs no entry:", written - set(names)),
+        ]:
+            lines += [f"{advice} {section.name}.{name}" for name in sorted(found)]
+    return lines
