@@ -116,3 +116,33 @@ def test_from_the_syllabus_to_the_player_of_lesson_16(link, page):
         expect(captions).not_to_have_text(before)
     expect(captions).to_have_text(endings)
     expect(next_frame).to_have_count(0)
+
+
+def test_an_answer_stays_folded_until_the_learner_asks(link, page):
+    page.goto(link.replace(catalog.SYLLABUS, catalog.get_step(14).notebook.name))
+    lesson = page.locator(".jp-NotebookPanel:visible", has_text=catalog.get_step(14).title)
+    output = lesson.locator(".jp-OutputArea-output").first
+    expect(output.locator("summary")).to_be_visible()
+    expect(output.locator("pre")).to_be_hidden()
+    output.locator("summary").click()
+    expect(output.locator("pre")).to_be_visible()
+    expect(output.locator("pre")).to_have_text("1.0")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="types a command for a POSIX shell")
+def test_a_terminal_opens_in_the_workspace_and_finds_the_command(link, page):
+    page.goto(link)
+    page.wait_for_function("window.jupyterapp?.commands.hasCommand('terminal:create-new')")
+    page.evaluate(
+        """async () => {
+            await jupyterapp.restored;
+            const { session } = (await jupyterapp.commands.execute("terminal:create-new")).content;
+            window.typed = "";
+            session.messageReceived.connect((_, message) => window.typed += message.content);
+            const command = "echo in=$PWD; command -v dezero-steps; echo end=$?\\r";
+            session.send({ type: "stdin", content: [command] });
+        }"""
+    )
+    page.wait_for_function(r"/end=\d/.test(typed)")
+    typed = page.evaluate("typed")
+    assert re.search(r"in=.*私の course\s", typed) and "end=0" in typed, typed
