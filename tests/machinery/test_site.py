@@ -1,5 +1,6 @@
 """The website builds offline, works in a browser, and refuses broken links and others' folders."""
 
+import re
 import shutil
 from dataclasses import replace
 from importlib import import_module
@@ -12,6 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from playwright.sync_api import expect, sync_playwright
 
 from dezero_steps import catalog, draw, play, step14
+from dezero_steps.authoring import predictions
 from dezero_steps.authoring.__main__ import main
 from dezero_steps.authoring.lessons import METADATA
 from dezero_steps.errors import CourseError
@@ -29,6 +31,9 @@ STEPS = catalog.get_step(1), replace(catalog.get_step(2), later_sittings=(MORE,)
 PROSE = r"""A zebra has $x < y$ stripes, as [the guide](../docs/guide.md#the-details) says:
 $$\begin{aligned} y &= \frac{a}{b} \\ &= TERMS \end{aligned}$$
 """.replace("TERMS", " + ".join(["x^2"] * 40))
+ASIDE = (
+    "<details>\n<summary><b>Aside:</b> speed</summary>\n\n> It takes $n^2$ `steps`.\n\n</details>"
+)
 
 
 def write_course(root, monkeypatch):
@@ -45,11 +50,13 @@ def write_course(root, monkeypatch):
     y = step14.add(step14.square(x), x)
     outputs = [new_output("display_data", show(y)._repr_mimebundle_()) for show in (draw, play)]
     never_run = new_code_cell("raise SystemExit", outputs=outputs)
+    guessed = new_code_cell("print(6 * 7)", outputs=[new_output("stream", text="42\n")])
+    predictions.fold(guessed)
     for name, text, cells in [
         (catalog.SYLLABUS, f"# Start\n\n[Begin]({STEPS[0].notebook.name})", []),
         (STEPS[0].notebook.name, f"# 1 · First\n\n{PROSE}", [never_run]),
         (STEPS[1].notebook.name, "# 2 · Second", []),
-        (MORE.notebook.name, "# 2b · More", []),
+        (MORE.notebook.name, f"# 2b · More\n\n{ASIDE}", [guessed]),
     ]:
         cells = [new_markdown_cell(text), *cells, new_markdown_cell("---\n\nneighbours")]
         nbformat.write(new_notebook(cells=cells, metadata=METADATA), root / "notebooks" / name)
@@ -81,6 +88,12 @@ def test_there_is_a_page_for_each_lesson_diff_and_part_of_the_manual(site):
         *(f"notebooks/{sitting.notebook.stem}" for step in STEPS for sitting in step.sittings),
         *("changes/index", "changes/01", "changes/02"),
     }
+
+
+def test_asides_and_answers_are_folded(site):
+    page = (site / "notebooks" / MORE.notebook.name).with_suffix(".html").read_text("utf-8")
+    aside, answer = re.findall("<details>(.*?)</details>", page, re.DOTALL)
+    assert "<math" in aside and "<code" in aside and "<pre>42" in answer
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
