@@ -1,8 +1,6 @@
 """Each solution passes, each blank fails, and each known mistake gets its own explanation."""
 
-import ast
 import json
-import linecache
 import re
 
 import pytest
@@ -11,25 +9,7 @@ from dezero_steps import catalog, check, hint, solution
 from dezero_steps.errors import CourseError
 from dezero_steps.exercises.checker import judge
 from dezero_steps.exercises.registry import exercises_of, find
-
-WRITTEN = [
-    step
-    for step in catalog.steps()
-    if (catalog.PACKAGE / "exercises" / f"lesson{step.number:02}.py").exists()
-]
-every_exercise = pytest.mark.parametrize(
-    "item", [item for step in WRITTEN for item in exercises_of(step)], ids=lambda item: item.name
-)
-
-
-def answer_in(code):
-    """Run a program as a notebook would, and return the last thing that it defines."""
-    filename = f"<cell {hash(code)}>"
-    linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
-    namespace = {"__name__": "__main__"}
-    exec(compile(code, filename, "exec"), namespace)
-    last = ast.parse(code).body[-1]
-    return namespace[last.targets[0].id if isinstance(last, ast.Assign) else last.name]
+from tests.exercises.answers import answer_in, every_exercise
 
 
 @every_exercise

@@ -131,6 +131,7 @@ def duplicate(answer: Any) -> None:
             v.data = u.data
         """: "overwritten before",
     },
+    guard_inputs=False,
 )
 def swap(answer: Any) -> None:
     first, second = [1.0, 2.0], [7.0, 8.0, 9.0]

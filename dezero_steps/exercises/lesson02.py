@@ -10,7 +10,7 @@ from .registry import Wrong, exercise
 
 
 def _apply(f: Any, numbers: list) -> np.ndarray:
-    """Call a function object, and require an array in the result and an unchanged input."""
+    """Call a function object, and require an array in the result."""
     x = Variable(np.array(numbers))
     y = f(x)
     if not isinstance(y, Variable):
@@ -22,11 +22,6 @@ def _apply(f: Any, numbers: list) -> np.ndarray:
         )
     if y.data is None:
         raise Wrong(f"{numbers} gave a box holding None: `forward` must return its result.")
-    if not np.array_equal(x.data, numbers):
-        raise Wrong(
-            f"The input changed from {numbers} to {x.data.tolist()}. "
-            "`forward` receives the caller's own array, so it must build a new one."
-        )
     return np.asarray(y.data)
 
 
@@ -60,7 +55,7 @@ def _apply(f: Any, numbers: list) -> np.ndarray:
             def forward(self, x):
                 x[x < 0] = 0
                 return x
-        """: "The input changed",
+        """: "`x` changed from",
         """
         import numpy as np
         from dezero_steps.step02 import Function

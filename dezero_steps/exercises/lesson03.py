@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step03 import Exp, Square, Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -132,3 +133,6 @@ def trace(answer: Any) -> None:
         values = [round(float(v.data), 4) for v in got]
         if values != right:
             raise Wrong(f"{given} gave {values}, not {right}.{causes.get(tuple(values), '')}")
+
+    vectors = answer([Square(), Square()], Variable(np.array([2.0, -3.0])))
+    expect("The last variable of [Square, Square] from [2, -3]", vectors[-1], [16, 81])

@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step04 import Function, Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -21,11 +22,17 @@ class _Quartic(Function):
         return x**4
 
 
+class _Cubic(Function):
+    def forward(self, x: np.ndarray) -> np.ndarray:
+        return x**3
+
+
 def _numbers(got: Any, given: str) -> np.ndarray:
     """Require plain numbers, rounded to the digits that a numerical derivative gets right."""
     array = np.asarray(got)
     if array.dtype.kind not in "fi":
-        raise Wrong(f"{given} gave {type(got).__name__}. Return the numbers, not in a Variable.")
+        advice = " Return its `data`." if isinstance(got, Variable) else ""
+        raise Wrong(f"{given} gave {type(got).__name__}, not plain numbers.{advice}")
     return array.round(3)
 
 
@@ -91,6 +98,7 @@ def _numbers(got: Any, given: str) -> np.ndarray:
             return gradient
         """: "never undone",
     },
+    guard_inputs=False,
 )
 def numerical_gradient(answer: Any) -> None:
     # A central difference is exact on a quadratic, so a large nudge exposes any other formula.
@@ -110,6 +118,13 @@ def numerical_gradient(answer: Any) -> None:
             elif got == [slope + 0.5 for slope in right]:
                 cause = " That is the one-sided difference. Nudge down as well as up."
             raise Wrong(f"{given} gave {got}, not {right}.{cause}")
+
+    def cubes(v: Variable) -> Variable:
+        return Variable(np.array(np.sum(v.data**3)))
+
+    for eps, slopes in (((0.1,), [3.01, 12.01]), ((), [3, 12])):
+        given = f"sum(x³) at [1, -2], with {'eps = 0.1' if eps else 'the default eps'},"
+        expect(given, answer(cubes, Variable(np.array([1.0, -2.0])), *eps), slopes)
 
 
 @exercise(
@@ -151,6 +166,10 @@ def numerical_gradient(answer: Any) -> None:
             return numerical_diff(f, x, eps) ** 2
         """: "the slope squared",
     },
+    harmless={
+        "f, x, eps=0.0001 -> f, x, eps=1.0001": "the task gives eps no default",
+        "above - 2 * here -> isub(above, 2 * here)": "`above` is a new array",
+    },
 )
 def second_diff(answer: Any) -> None:
     causes = {
@@ -164,3 +183,5 @@ def second_diff(answer: Any) -> None:
         if got != right:
             cause = "".join(why for wrong, why in causes.items() if got == wrong)
             raise Wrong(f"{given} gave {got}, not {right}.{cause}")
+    got = _numbers(answer(_Cubic(), Variable(np.array([0.7, -0.2])), 1e-3), "x³")
+    expect("x³ at [0.7, -0.2], with eps = 0.001,", got, [4.2, -1.2])

@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps import step06
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 _RECIPROCAL = """
@@ -33,6 +34,9 @@ _RECIPROCAL = """
         _RECIPROCAL.format("-1 / x**2"): "not multiplied by `gy`",
         _RECIPROCAL.format("gy / x**2"): "the sign is wrong",
         _RECIPROCAL.format("-1 / gy**2"): "`gy` is a gradient",
+    },
+    harmless={
+        "gy * -1 -> gy / -1": "the same number",
     },
 )
 def reciprocal(answer: Any) -> None:
@@ -124,3 +128,8 @@ def backprop(answer: Any) -> None:
     answer([f], np.array(1.0))
     if x.grad != 6:
         raise Wrong(f"For a single square at x = 3 and gy = 1, x.grad is {x.grad}, not 6.")
+
+    x = step06.Variable(np.array([3.0, -0.5]))
+    f(x)
+    answer([f], np.array([1.0, 10.0]))
+    expect("x.grad, for a square at x = [3, -0.5] and gy = [1, 10],", x.grad, [6, -10])

@@ -37,6 +37,14 @@ from .registry import Wrong, exercise
         def history(y):
             return history(y.creator.input) + [type(y.creator).__name__]
         """: "the walk must stop",
+        """
+        def history(y):
+            f = y.creator
+            return [] if f is None else sorted([type(f).__name__, *history(f.input)], reverse=True)
+        """: "sorting the names",
+    },
+    harmless={
+        "scalars only": "the task reads the links between variables, and never their values",
     },
 )
 def history(answer: Any) -> None:
@@ -46,7 +54,7 @@ def history(answer: Any) -> None:
     try:
         got, of_leaf = answer(y), answer(x)
     except AttributeError as error:
-        if "NoneType" not in str(error):
+        if "'NoneType' object has no attribute 'input'" not in str(error):
             raise
         raise Wrong(f"{error}: a leaf's creator is None, and the walk must stop there.") from None
     if got != right:
@@ -58,6 +66,13 @@ def history(answer: Any) -> None:
         raise Wrong(f"Two squares and then an exp gave {got}, not {right}{cause}.")
     if of_leaf != []:
         raise Wrong(f"A leaf gave {of_leaf}, not []: no function led to it.")
+
+    y = step07.Square()(step07.Square()(step07.Exp()(step07.Square()(x))))
+    right = ["Square", "Exp", "Square", "Square"]
+    if (got := answer(y)) != right:
+        sorts = got in (sorted(right), sorted(right, reverse=True))
+        cause = ": the order must come from the links, and not from sorting the names" * sorts
+        raise Wrong(f"A square, an exp and two more squares gave {got}, not {right}{cause}.")
 
 
 @exercise(
@@ -102,17 +117,24 @@ def history(answer: Any) -> None:
                     return x
         """: "once too often",
     },
+    harmless={
+        "scalars only": "x holds one number",
+    },
 )
 def shrink(answer: Any) -> None:
-    for start, squarings in ((0.5, 3), (0.9, 6), (0.005, 0)):
+    for start, squarings in ((0.5, 3), (0.9, 6), (0.005, 0), (0.01, 1)):
         n = 2**squarings
         x = step07.Variable(np.array(start))
         y = answer(x)
         if not isinstance(y, step07.Variable):
             raise Wrong(f"shrink returned {type(y).__name__}, not a step07.Variable.")
         if not np.isclose(y.data, start**n):
-            cause = "stopped too soon" if y.data >= 0.01 else "squared at least once too often"
-            raise Wrong(f"From {start} it reached {y.data:.3g}, not {start**n:.3g}: it {cause}.")
+            cause = ""
+            if np.isclose(y.data, start ** (2.0 ** np.arange(squarings + 2)), atol=0).any():
+                cause = ": it " + (
+                    "stopped too soon" if y.data >= 0.01 else "squared once too often"
+                )
+            raise Wrong(f"From {start} it reached {y.data:.3g}, not {start**n:.3g}{cause}.")
         y.grad = np.array(1.0)
         y.backward()
         if x.grad is None:

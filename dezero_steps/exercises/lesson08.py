@@ -7,6 +7,7 @@ import numpy as np
 
 from dezero_steps import step08
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -62,6 +63,7 @@ def replay(answer: Any) -> None:
         raise Wrong("The result is right, but the values in the graph were changed.")
     if (got := answer(x, np.array(3.0))) != 3:
         raise Wrong(f"Replaying a leaf with 3 gave {got}, not 3: there is nothing to run.")
+    expect("Replaying y = (x + 1)² with [0.5, -3]", answer(y, np.array([0.5, -3.0])), [2.25, 4])
 
     length = min(sys.getrecursionlimit(), 100_000) + 100
     y = x
@@ -120,6 +122,7 @@ def replay(answer: Any) -> None:
             return total
         """: "a branch was dropped",
     },
+    guard_inputs=False,
 )
 def nested_sum(answer: Any) -> None:
     items = [1, [2, [3]], [4]]

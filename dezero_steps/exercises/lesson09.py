@@ -42,7 +42,7 @@ def derivative(answer: Any) -> None:
     slope = answer(step09.square)
     if not callable(slope):
         raise Wrong(f"derivative(square) gave {slope}. It must return a function.")
-    for value, right in ((3, 6), ([1, 2], [2, 4]), (np.array([[-0.5]]), [[-1]])):
+    for value, right in ((3, 6), ([1, 2], [2, 4]), (np.array([[-0.5, 4]]), [[-1, 8]])):
         try:
             got = slope(value)
         except TypeError as error:
@@ -110,8 +110,10 @@ def power(answer: Any) -> None:
         raise Wrong(f"power(x, 5) at x = 2 gave {y.data}, not 32.")
     if y.creator is None:
         raise Wrong("The value is right, but it has no creator: only a Function is recorded.")
-    y.grad = np.array(10.0)
+    y.grad = gy = np.array(10.0)
     y.backward()
+    if gy != 10:
+        raise Wrong(f"`backward` changed `gy` from 10 to {gy:g}. Build a new array: `*=` does not.")
     if x.grad is None or not np.allclose(x.grad, 800):
         cause = ": the slope was not multiplied by `gy`" if x.grad == 80 else ""
         raise Wrong(f"For x⁵ at 2 with gy = 10, x.grad is {x.grad}, not 800{cause}.")
@@ -119,7 +121,8 @@ def power(answer: Any) -> None:
     x = step09.Variable(np.array([2.0, -1.0]))
     answer(answer(x, 3), 2).backward()
     if x.grad is None or not np.allclose(x.grad, [192, -6]):
+        shared = x.grad is not None and np.allclose(x.grad, [64, 4])  # both slopes used n = 2
+        cause = " Each object must keep its own `n`." if shared else ""
         raise Wrong(
-            f"For power(power(x, 3), 2) at [2, -1], x.grad is {x.grad}, not [192, -6]. "
-            "Does each object keep its own `n`, and use it in backward?"
+            f"For power(power(x, 3), 2) at [2, -1], x.grad is {x.grad}, not [192, -6].{cause}"
         )

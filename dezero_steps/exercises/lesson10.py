@@ -103,16 +103,26 @@ _BOTH = "np.allclose(f(x).data, np.abs(x.data)) and gradient_check(f, x)"
         _IS_ABS.format("[-1.0, 1.0]", _BOTH): "less special points",
         _IS_ABS.format("[-1.3, 0.0, 2.1]", _BOTH): "the corner",
     },
+    harmless={
+        "[-1.3, 0.4, 2.1] -> [-1.3, 1.4, 2.1]": "any ordinary points will do",
+        "[-1.3, 0.4, 2.1] -> [-1.3, 0.4, 3.1]": "any ordinary points will do",
+    },
 )
 def is_abs(answer: Any) -> None:
-    verdict = answer(_Candidate(np.abs, lambda x, gy: np.where(x < 0, -gy, gy)))
+    at_corner = []
+
+    def sound(x: Any, gy: Any) -> Any:
+        at_corner.append(np.any(x == 0))
+        return np.where(x < 0, -gy, gy)
+
+    verdict = answer(_Candidate(np.abs, sound))
     if not isinstance(verdict, (bool, np.bool_)):
         raise Wrong(f"is_abs returned {verdict!r}, not True or False.")
     if not verdict:
-        raise Wrong(
-            "A sound version was rejected. Did you check its gradient at 0? "
-            "At the corner there is no single slope to agree on."
+        cause = (
+            " You checked its gradient at 0: at the corner there is no single slope to agree on."
         )
+        raise Wrong(f"A sound version was rejected.{cause if any(at_corner) else ''}")
     faulty = {
         "whose slope is always 1: try negative points": _Candidate(np.abs, lambda x, gy: gy),
         "whose slope is always -1: try positive points": _Candidate(np.abs, lambda x, gy: -gy),

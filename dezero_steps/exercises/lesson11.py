@@ -84,6 +84,9 @@ def order(answer: Any) -> None:
             return [] if y.creator is None else [v for x in y.creator.inputs for v in leaves(x)]
         """: "just itself",
     },
+    harmless={
+        "scalars only": "the task reads the links between variables, and never their values",
+    },
 )
 def leaves(answer: Any) -> None:
     a, b, c = (Variable(np.array(value)) for value in (2.0, 3.0, 4.0))

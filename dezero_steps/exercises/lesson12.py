@@ -28,19 +28,22 @@ AVERAGE = """
     reason="The star packs the arrays into a tuple again, and a tuple knows its own length.",
     mistakes={
         AVERAGE.format("xs", "sum(xs) / len(xs)"): "needs a star",
+        AVERAGE.replace("return {}", "total = xs[0]; total += sum(xs[1:]); return {}").format(
+            "*xs", "total / len(xs)"
+        ): "`xs[0]` changed",
         AVERAGE.format("*xs", "np.mean(xs)"): "a single number",
         AVERAGE.format("*xs", "sum(xs) / 2"): "how many inputs",
         AVERAGE.format("*xs", "[sum(xs) / len(xs)]"): "no list",
     },
 )
 def average(answer: Any) -> None:
-    rows = [[1.0, 2.0], [3.0, 6.0], [8.0, 1.0], [0.0, 7.0]]
+    rows = [[1.0, 2.5], [3.0, 6.0], [8.0, 1.0], [0.0, 7.0]]
     for count in (2, 3, 4, 1):
         given = f"For the {count} input(s) {', '.join(map(str, rows[:count]))}"
         try:
             y = answer()(*[Variable(np.array(row)) for row in rows[:count]])
         except TypeError as error:
-            if "positional argument" in str(error):
+            if "forward() takes" in str(error) or "forward() missing" in str(error):
                 raise Wrong(f"{given}, `forward` refused the call: it needs a star.") from None
             if "not list" in str(error):
                 raise Wrong(
@@ -51,10 +54,12 @@ def average(answer: Any) -> None:
             raise Wrong(f"{given} there came {len(y)} outputs, not one: return one array.")
         got, right = np.asarray(y.data), np.mean(rows[:count], axis=0)
         if got.shape != right.shape or not np.allclose(got, right):
-            cause = "Add all the arrays, and divide by how many inputs there are."
-            if got.ndim == 0:
-                cause = "That is a single number: average across the inputs, not within them."
-            raise Wrong(f"{given} you got {got.tolist()}, not {right.tolist()}. {cause}")
+            cause = ""
+            if got.ndim == 0 and y.data is not None:
+                cause = " That is a single number: average across the inputs, not within them."
+            elif np.array_equal(got, np.sum(rows[:count], axis=0) / 2):
+                cause = " That divides by 2. Divide by how many inputs there are."
+            raise Wrong(f"{given} you got {got.tolist()}, not {right.tolist()}.{cause}")
 
 
 CHAIN = """

@@ -1,11 +1,13 @@
 """Exercises of lesson 13."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from dezero_steps.step13 import Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -22,6 +24,19 @@ def expect_gradients(
     if not np.allclose(gxs, right):
         cause = next((why for value, why in wrong.items() if np.allclose(gxs, value)), "")
         raise Wrong(f"{given} gave ({gxs[0]:g}, {gxs[1]:g}), not {right}. {cause}".strip())
+
+
+def expect_on_arrays(answer: Any, values: Callable[..., list], slopes: Callable[..., list]) -> None:
+    """Try both methods on vectors. `slopes` gets the two inputs, and then each gradient."""
+    x0, x1 = np.array([1.5, -7.0]), np.array([-0.4, 3.0])
+    given = "With the inputs [1.5, -7] and [-0.4, 3]"
+    f = answer()
+    f(Variable(x0), Variable(x1))
+    right = values(x0, x1)
+    expect(f"{given}, `forward`", [y.data for y in f.outputs], right, "Keep it as it was given.")
+    gys = [np.array([0.3, 2.0]), np.array([-1.1, 5.0])][: len(right)]
+    arriving = " and ".join(str(gy.tolist()) for gy in gys)
+    expect(f"{given}, and {arriving} arriving, `backward`", f.backward(*gys), slopes(x0, x1, *gys))
 
 
 DIVIDE = """
@@ -49,6 +64,7 @@ DIVIDE = """
         DIVIDE.format("1 / x1, -x0 / x1**2"): "multiplied by gy",
         DIVIDE.format("gy / x1, gy * x0 / x1**2"): "negative",
         DIVIDE.format("-gy * x0 / x1**2, gy / x1"): "swapped",
+        DIVIDE.replace("return {}", "gy /= x1; return gy, -gy * x0 / x1"): "`gy` changed",
         DIVIDE.format("gy / x1"): "a tuple of two",
     },
 )
@@ -60,6 +76,7 @@ def divide(answer: Any) -> None:
     }
     expect_gradients(answer, (6, 2), (10,), (5, -15), wrong)
     expect_gradients(answer, (-5, 4), (16,), (4, 5), {})
+    expect_on_arrays(answer, lambda a, b: [a / b], lambda a, b, gy: [gy / b, -gy * a / b**2])
 
 
 SUM_AND_PRODUCT = """
@@ -97,3 +114,6 @@ def sum_and_product(answer: Any) -> None:
     }
     expect_gradients(answer, (2, 3), (1, 10), (31, 21), wrong)
     expect_gradients(answer, (-1, 4), (5, 2), (13, 3), {})
+    expect_on_arrays(
+        answer, lambda a, b: [a + b, a * b], lambda a, b, gs, gp: [gs + gp * b, gs + gp * a]
+    )

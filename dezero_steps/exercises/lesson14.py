@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step14 import Variable, add, square
 
+from .comparing import expect, explained
 from .registry import Wrong, exercise
 
 
@@ -38,27 +39,34 @@ from .registry import Wrong, exercise
         def accumulate(stored, arriving):
             return stored + arriving
         """: "nothing stored yet",
+        """
+        def accumulate(stored, arriving):
+            return arriving if not stored else stored + arriving
+        """: "write `stored is None`",
     },
 )
 def accumulate(answer: Any) -> None:
-    try:
+    with explained(
+        TypeError, "NoneType", "The first arrival finds nothing stored yet: `stored` is None."
+    ):
         first = answer(None, np.array(3.0))
-    except TypeError:
-        raise Wrong("The first arrival finds nothing stored yet: `stored` is None.") from None
     if first != 3:
         raise Wrong(f"Nothing stored and arriving 3 gave {first}, not 3.")
 
-    stored, arriving = np.array(2.0), np.array(3.0)
-    total = answer(stored, arriving)
+    total = answer(np.array(2.0), np.array(3.0))
     if total != 5:
         cause = ": the earlier path was overwritten" if total == 3 else ""
         raise Wrong(f"Stored 2 and arriving 3 gave {total}, not 5{cause}.")
-    for name, array, before in (("stored", stored, 2), ("arriving", arriving, 3)):
-        if array != before:
-            raise Wrong(
-                f"The sum is right, but `{name}` changed from {before} to {array:g}, "
-                "and other variables may share that array."
-            )
+
+    with explained(
+        ValueError,
+        "truth value",
+        "A stored array was asked whether it is true, which only one number can be. "
+        "To ask whether anything is stored, write `stored is None`.",
+    ):
+        total = answer(np.array([0.0, 1.5]), np.array([2.0, -4.0]))
+    expect("Stored [0, 1.5] and arriving [2, -4]", total, [2, -2.5])
+    expect("Nothing stored and arriving [2, -4]", answer(None, np.array([2.0, -4.0])), [2, -4])
 
 
 @exercise(
@@ -119,3 +127,6 @@ def total_slope(answer: Any) -> None:
         raise Wrong(
             f"With `x.grad` at 100, the pieces x², x + x and x² at 5 gave {got}, not 22.{cause}"
         )
+
+    got = answer(pieces, Variable(np.array([0.25, -3.0])))
+    expect("The pieces x² and x + x at [0.25, -3]", got, [2.5, -4])

@@ -95,6 +95,9 @@ COUNT_USES = """
             "two arrows"
         ),
     },
+    harmless={
+        "scalars only": "the task reads the links between variables, and never their values",
+    },
 )
 def count_uses(answer: Any) -> None:
     a = square(Variable(np.array(2.0)))

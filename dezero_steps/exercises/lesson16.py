@@ -30,6 +30,9 @@ GENERATION_OF = """
         GENERATION_OF.format("generation_of(v.creator.inputs[0]) + 1"): "either side",
         GENERATION_OF.format("sum(generation_of(x) for x in v.creator.inputs) + 1"): "do not add",
     },
+    harmless={
+        "scalars only": "the task reads the links between variables, and never their values",
+    },
 )
 def generation_of(answer: Any) -> None:
     x = Variable(np.array(2.0))
@@ -105,6 +108,9 @@ def _graphs() -> dict[str, dict[str, Variable]]:
                         order.append(x.creator)
             return order
         """: "is not complete",
+    },
+    harmless={
+        "scalars only": "the task reads the links between variables, and never their values",
     },
 )
 def backward_order(answer: Any) -> None:

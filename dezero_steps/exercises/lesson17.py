@@ -4,6 +4,7 @@ import gc
 import weakref
 from typing import Any
 
+from .comparing import explained
 from .registry import Wrong, exercise
 
 
@@ -79,14 +80,14 @@ from .registry import Wrong, exercise
     },
 )
 def folder(answer: Any) -> None:
-    try:
+    with explained(
+        TypeError,
+        "NoneType",
+        "Folder().get_parent() failed on None. The top folder has no parent, and there is "
+        "no weak reference to None, so it needs a case of its own.",
+    ):
         top = answer()
         above = top.get_parent()
-    except TypeError as error:
-        raise Wrong(
-            f"Folder().get_parent() failed: {error}. The top folder has no parent, and there is "
-            "no weak reference to None, so it needs a case of its own."
-        ) from None
     if above is not None:
         raise Wrong(f"Folder().get_parent() gave {above!r}, not None.")
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from dezero_steps.step18 import Config, Variable, add, square, using_config
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -90,7 +91,8 @@ def predictor(answer: Any) -> None:
         if not Config.enable_backprop:
             raise Wrong("When f raised an error, recording stayed off: the reset was skipped.")
     with using_config("enable_backprop", False):
-        predict(x, x)
+        got = answer(square)(Variable(np.array([2.0, -3.0])))
+        expect("predictor(square) at [2, -3]", got, [4, 9])
         if Config.enable_backprop:
             raise Wrong(
                 "A call inside no_grad turned recording on. Restore the earlier value, "
@@ -190,14 +192,14 @@ def checkpoint(answer: Any) -> None:
     if isinstance(got, Variable):
         raise Wrong(f"{given}, the result was a Variable. Return its gradient, an array.")
     if not np.allclose(got, 512):
-        cause = (
-            "That is the slope of the first block alone: set `y.grad` before each backward."
-            if np.allclose(got, 2)
-            else "Each block must be rerun on the value that it received in the forward pass."
-        )
-        raise Wrong(f"{given}, the gradient was {got}, not 512. {cause}")
+        cause = " That is the slope of the first block alone: set `y.grad` before each backward."
+        raise Wrong(f"{given}, the gradient was {got}, not 512.{cause * np.allclose(got, 2)}")
     if max(alive) > 2:  # the last block's output may still have a name while the next one runs
         raise Wrong(
             f"The gradient is right, but the graphs of {max(alive)} blocks were in memory at once. "
             "Go forward under no_grad, and let each rebuilt graph go after its backward."
         )
+
+    with using_config("enable_backprop", True):
+        got = answer([square, square, lambda x: add(x, x)], np.array([0.5, -1.5]))
+    expect("The blocks x², x², 2x at [0.5, -1.5]", got, [1, -27])

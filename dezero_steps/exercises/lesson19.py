@@ -145,6 +145,9 @@ def image(answer: Any) -> None:
             return shapes
         """: "asks about its values",
     },
+    harmless={
+        "seen.add(v) -> pass": "visiting a variable again is slower, but changes nothing",
+    },
 )
 def named_shapes(answer: Any) -> None:
     a, b = Variable(np.ones((2, 3)), name="a"), Variable(np.ones(3), name="b")

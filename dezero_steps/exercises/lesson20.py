@@ -1,12 +1,19 @@
 """Exercises of lesson 20."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from dezero_steps.step20 import Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
+
+# How Python and step 20 refuse a missing operator, and a number or an array as an operand.
+_NOT_TWO_VARIABLES = (
+    r"unsupported operand.*'Variable'|'(int|float|numpy\.\w+)' .* attribute '(data|generation)'"
+)
 
 
 @exercise(
@@ -58,6 +65,8 @@ def polynomial(answer: Any) -> None:
         try:
             y = answer(list(coefficients), x)
         except (TypeError, AttributeError) as error:
+            if not re.search(_NOT_TWO_VARIABLES, str(error)):
+                raise
             raise Wrong(
                 f"{given}: {error}. So far there are only + and *, and they need two Variables: "
                 "a plain 0 or 1 will not do, and `sum` starts from 0."
@@ -76,6 +85,9 @@ def polynomial(answer: Any) -> None:
                 f"{given}, the gradients of x and the coefficients were {grads}, not "
                 f"{right_grads}. Arithmetic on `.data` is not recorded in the graph."
             )
+
+    x, *coefficients = (Variable(np.array(row)) for row in ([0.5, -2], [1.0, 3], [4.0, 0.25]))
+    expect("Coefficients [1, 3] and [4, 0.25] at [0.5, -2]", answer(coefficients, x), [3, 2.5])
 
 
 @exercise(

@@ -1,5 +1,6 @@
 """Exercises of lesson 21."""
 
+import dis
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,14 @@ class _Unwilling:
         return NotImplemented
 
     __rmul__ = __mul__
+
+
+def _raised_on_purpose(error: Exception) -> bool:
+    """Did a `raise` statement make this error? Its words may be the same as Python's."""
+    last: Any = error.__traceback__
+    while last.tb_next is not None:
+        last = last.tb_next
+    return dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
 
 
 @exercise(
@@ -68,15 +77,17 @@ class _Unwilling:
             result = a.__mul__(b)
             return b.__rmul__(a) if result is NotImplemented else result
         """: "Both declined",
+        """
+        def multiply(a, b):
+            return a * b
+        """: "Python's own `*`",
     },
 )
 def multiply(answer: Any) -> None:
     got = answer(_Willing(), _Willing())
     if got != "a.__mul__":
-        raise Wrong(
-            f"With two willing operands the result was {got!r}, not that of a.__mul__(b): "
-            "the left operand is asked first."
-        )
+        cause = ": the left operand is asked first" if got == "b.__rmul__" else ""
+        raise Wrong(f"Two willing operands gave {got!r}, not the result of a.__mul__(b){cause}.")
     got = answer(2.0, _Willing())
     if got is NotImplemented:
         raise Wrong(
@@ -93,8 +104,15 @@ def multiply(answer: Any) -> None:
         raise Wrong(f"0.0 and 3.0 gave {got!r}, not 0.0: only NotImplemented means declining.")
     try:
         got = answer(2.0, _Unwilling())
-    except TypeError:
-        return
+    except TypeError as error:
+        if _raised_on_purpose(error):
+            return
+        if "unsupported operand" not in str(error):
+            raise
+        raise Wrong(
+            "When both declined, it was Python's own `*` that raised TypeError. Play its part: "
+            "call `__mul__` and `__rmul__` yourself, and `raise` if both decline."
+        ) from None
     raise Wrong(f"Both declined, and the result was {got!r}. That should raise TypeError.")
 
 

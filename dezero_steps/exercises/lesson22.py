@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step22 import Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -46,7 +47,7 @@ def logistic(answer: Any) -> None:
         try:
             y = answer(x)
         except TypeError as error:
-            if "ufunc" not in str(error):
+            if "does not support ufuncs" not in str(error):
                 raise
             raise Wrong("NumPy's functions refuse a variable. Use `step22.exp`.") from None
         if not isinstance(y, Variable):
@@ -68,6 +69,9 @@ def logistic(answer: Any) -> None:
                 f"At x = {at:g} the value is right, but x.grad is {x.grad}, not {slope:.4f}: "
                 "part of the work was done outside the graph."
             )
+
+    vector = np.array([-1.0, 3.0])
+    expect("x = [-1, 3]", answer(Variable(vector)), 1 / (1 + np.exp(-vector)))
 
 
 @exercise(

@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step24 import Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -43,7 +44,7 @@ def hill(answer: Any) -> None:
         try:
             z = answer(x, y)
         except TypeError as error:
-            if "ufunc" not in str(error):
+            if "does not support ufuncs" not in str(error):
                 raise
             raise Wrong("NumPy's functions refuse a variable. Use `F.exp` and `**`.") from None
         if not isinstance(z, Variable):
@@ -63,6 +64,9 @@ def hill(answer: Any) -> None:
                 f"At ({a}, {b}) the value is right, but the gradient is {got.round(4)}, not "
                 f"{right.round(4)}. `math` and `.data` do their work outside the graph."
             )
+
+    z = answer(Variable(np.array([3.0, -0.6])), Variable(np.array([4.0, 0.8])))
+    expect("x = [3, -0.6] and y = [4, 0.8]", z, [3, -0.6] * np.exp([-5, -1]))
 
 
 @exercise(
@@ -112,6 +116,9 @@ def hill(answer: Any) -> None:
             return [0.0 if x.grad is None else float(x.grad) for x in xs]
         """: "until `backward`",
     },
+    harmless={
+        "x.grad is None -> falsy(x.grad)": "a gradient of 0 gives 0.0 either way",
+    },
 )
 def gradient(answer: Any) -> None:
     calls = 0
@@ -139,4 +146,5 @@ def gradient(answer: Any) -> None:
             raise
         raise Wrong(f"f(x, y) = x³ at [2, 5] failed on None: {unreached}.") from None
     if list(got) != [12, 0]:
-        raise Wrong(f"f(x, y) = x³ at [2, 5] gave {got}, not [12.0, 0.0]: {unreached}.")
+        cause = f": {unreached}" if any(slope is None for slope in got) else ""
+        raise Wrong(f"f(x, y) = x³ at [2, 5] gave {got}, not [12.0, 0.0]{cause}.")

@@ -124,6 +124,11 @@ _EXPRESSION = """
         _EXPRESSION.replace("in arguments", "in set(arguments)"): "used twice",
         _EXPRESSION.replace("add(argument), node_id", "node_id, add(argument)"): "wrong way",
     },
+    harmless={
+        "graph.node(node_id, name, shape='box') -> graph.node(node_id, name)": (
+            "the task asks for no shapes"
+        ),
+    },
 )
 def expression_graph(answer: Any) -> None:
     cases = [

@@ -47,6 +47,9 @@ _CENSUS = """
             return Counter(type(f).__name__ for f in seen)
         """: "overflowed the stack",
     },
+    harmless={
+        "scalars only": "the task reads the links between variables, and never their values",
+    },
 )
 def census(answer: Any) -> None:
     x = Variable(np.array(1.0))
@@ -95,6 +98,9 @@ _FORMULA = """
         _FORMULA.replace('f"{v.data:g}" if v.name is None else v.name', "str(v.name)"): "no name",
         _FORMULA.replace("in v.creator.inputs", "in dict.fromkeys(v.creator.inputs)"): "each use",
         _FORMULA.replace("if v.creator is None", "if v.name or not v.creator"): "has a creator",
+    },
+    harmless={
+        "scalars only": "the format `:g`, which the task gives, takes one number",
     },
 )
 def formula(answer: Any) -> None:

@@ -55,6 +55,12 @@ _EXP = """
             return y
         """: "value 0 but slope 1",
     },
+    harmless={
+        "abs(term.data) >= tolerance -> abs(term.data) > tolerance": (
+            "the sum differs by less than the tolerance"
+        ),
+        "scalars only": "x is a scalar",
+    },
 )
 def taylor_exp(answer: Any) -> None:
     for at in (1.0, -2.0, 0.0):
@@ -64,12 +70,12 @@ def taylor_exp(answer: Any) -> None:
             cause = ""
             if math.isclose(float(y), right - 1, abs_tol=1e-6):
                 cause = " The first term, 1, is missing."
-            elif at < 0:
+            elif at < 0 and math.isclose(float(y), 1 + at):
                 cause = " A negative term is below any tolerance: compare its size, with `abs`."
             raise Wrong(f"x = {at:g} gave {float(y):.6f}, not {right:.6f}.{cause}")
         if not math.isclose(slope, right, abs_tol=1e-6):
-            cause = "Build the terms from `x`, not from `x.data`."
-            if at == 0:
+            cause = "The value is right, so some of the work was done outside the graph."
+            if at == 0 and slope == 0:
                 cause = "There the term x has value 0 but slope 1, so add it before you stop."
             raise Wrong(f"At x = {at:g} the slope is {slope:.6f}, not {right:.6f}. {cause}")
     coarse, fine = (get_dot_graph(_run(answer, 1.0, tolerance)[0]) for tolerance in (0.01, 1e-9))
@@ -107,6 +113,9 @@ _WRAP = """
         def wrap(x):
             return Variable(np.array((x.data + np.pi) % (2 * np.pi) - np.pi))
         """: "no link to x",
+    },
+    harmless={
+        "scalars only": "x is a scalar",
     },
 )
 def wrap(answer: Any) -> None:

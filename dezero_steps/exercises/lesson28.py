@@ -15,7 +15,7 @@ def _rationed(f: Callable[..., Any], given: str, advice: str) -> Callable[..., A
 
     def wrapped(*xs: Any) -> Any:
         if any(abs(float(x)) > 1e6 for x in xs):
-            raise Wrong(f"{given}, the point ran away uphill. Subtract `lr` times the gradient.")
+            raise Wrong(f"{given}, the point ran away uphill, past a million.")
         if next(calls) > 1000:
             raise Wrong(f"{given}, the loop was still going after 1,000 calls of f. {advice}")
         return f(*xs)
@@ -68,23 +68,25 @@ def minimise(answer: Any) -> None:
     x, y = map(float, got)
     slopes = np.array([2 * (x - 1), 6 * (y - 2)])
     if not all(abs(slopes) < 1e-6):
-        cause = advice
+        cause = ""
         if x == y == 0:
-            cause = "It never moved. A negative slope is below any tolerance: use `abs`."
+            cause = "It never moved. Compare sizes: a negative slope is below any tolerance."
         elif any(abs(slopes) < 1e-6):
             cause = "Every slope must be small, not just one."
         raise Wrong(
             f"{given} with tolerance 1e-6, it stopped at [{x:.6g}, {y:.6g}], where the slopes "
-            f"are {slopes[0]:.2g} and {slopes[1]:.2g}. {cause}"
+            f"are {slopes[0]:.2g} and {slopes[1]:.2g}. {cause}".strip()
         )
 
-    given = "On x² from [8] with lr 0.25 and tolerance 1.5"
-    got = answer(_rationed(lambda x: x**2, given, advice), [8.0], 0.25, 1.5)
-    if [float(x) for x in got] != [0.5]:
-        raise Wrong(
-            f"{given}, the result was {got}, not [0.5]. The path is 8, 4, 2, 1, 0.5, and the "
-            "slope first falls below 1.5 at 0.5. Test the slopes before you move."
-        )
+    for tolerance in (1.5, 2.0):
+        given = f"On x² from [8] with lr 0.25 and tolerance {tolerance:g}"
+        got = answer(_rationed(lambda x: x**2, given, advice), [8.0], 0.25, tolerance)
+        if (point := [float(x) for x in got]) != [0.5]:
+            cause = " Test the slopes before you move." if point == [0.25] else ""
+            raise Wrong(
+                f"{given}, the result was {got}, not [0.5]. The path is 8, 4, 2, 1, 0.5, and the "
+                f"slope first falls below {tolerance:g} at 0.5.{cause}"
+            )
 
 
 _CAREFUL = """

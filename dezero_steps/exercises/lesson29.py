@@ -18,11 +18,13 @@ def _result(answer: Any, given: str, if_zero: str, *args: Any) -> float:
         with np.errstate(all="ignore"):
             got = answer(*args)
     except ZeroDivisionError:
-        got = math.nan
+        raise Wrong(f"{given}, there was a division by zero. {if_zero}".strip()) from None
     if got is None:
         raise Wrong(f"{given}, nothing was returned. Return the new point.")
     if not math.isfinite(got):
-        raise Wrong(f"{given}, there was a division by zero. {if_zero}")
+        raise Wrong(
+            f"{given}, the result was {got}, as after a division by zero. {if_zero}".strip()
+        )
     return float(got)
 
 
@@ -68,7 +70,7 @@ def safe_step(answer: Any) -> None:
         (cubic, 0.0, 0.25, -0.25),
     ):
         given = f"On {name} from {x:g} with limit {limit:g}"
-        if_zero = "Where the curvature is 0, the length is `limit`."
+        if_zero = "Where the curvature is 0, the length is `limit`." if second(x) == 0 else ""
         got = _result(answer, given, if_zero, f, second, x, limit)
         if not math.isclose(got, right):
             cause = ""
@@ -127,7 +129,7 @@ def secant(answer: Any) -> None:
 
     if_zero = "Once the points have met, their slopes are equal: stop there."
     given = "On x⁴ - 2x² from 2 and 1.5, with 3 steps"
-    got = _result(answer, given, if_zero, _two_dips, 2.0, 1.5, 3)
+    got = _result(answer, given, "", _two_dips, 2.0, 1.5, 3)
     if not math.isclose(got, path(slope)):
         causes = {
             path(slope, keep_first=True): " `a` never moved on: it must take the old value of `b`.",
@@ -139,4 +141,4 @@ def secant(answer: Any) -> None:
     given = "On (x - 3)² from 0 and 1, with 10 steps"
     got = _result(answer, given, if_zero, lambda x: (x - 3) ** 2, 0.0, 1.0, 10)
     if not math.isclose(got, 3):
-        raise Wrong(f"{given}, the result was {got:g}, not 3. Take the slopes of the `f` given.")
+        raise Wrong(f"{given}, the result was {got:g}, not 3.")

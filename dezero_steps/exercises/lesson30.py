@@ -56,6 +56,7 @@ def curvature(answer: Any) -> None:
     cases: list[tuple[str, Any, float, float, float]] = [
         ("x⁴", lambda x: x**4, 2.0, 32, 48),
         ("exp(3x)", lambda x: exp(3 * x), 0.0, 3, 9),
+        ("x³", lambda x: x**3, -0.7, 1.47, -4.2),
     ]
     for label, f, at, first, right in cases:
         got = answer(f, at)
@@ -101,6 +102,9 @@ def curvature(answer: Any) -> None:
             value, slope = value_and_slope(f, at)
             return lambda x: value + slope * x + bend / 2 * x**2
         """: "x - at",
+    },
+    harmless={
+        "x - at -> at - x (2)": "the difference is squared",
     },
 )
 def impostor(answer: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dezero_steps.step31 import Variable, exp, square
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -59,6 +60,10 @@ def div_backward(answer: Any) -> None:
                     f"is {got:g}, not {right}. Reading `{name}.data` cuts a path to it."
                 )
 
+    pair = answer(*(Variable(np.array(row)) for row in ([5.0, 1.0], [3.0, -2.0], [2.0, 0.5])))
+    for i, slopes_of_x in enumerate(([2.5, 2], [-3.75, 8])):
+        expect(f"For x{i}, gy = [5, 1], x0 = [3, -2] and x1 = [2, 0.5]", pair[i], slopes_of_x)
+
 
 def _walker(square_rule: str, exp_rule: str) -> str:
     return f"""
@@ -90,6 +95,9 @@ def _walker(square_rule: str, exp_rule: str) -> str:
         _walker("gy * 2 * x", "gy * np.exp(x.data)"): "exp(x²) at 1, the gradient is right",
         _walker("gy * 2 * x.data", "gy * exp(x)"): "(x²)² at 2, the gradient is right",
         _walker("2 * x", "exp(x)"): "multiply the gradient so far",
+    },
+    harmless={
+        "scalars only": "the chain starts at a scalar",
     },
 )
 def backward_graph(answer: Any) -> None:

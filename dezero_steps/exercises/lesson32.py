@@ -7,6 +7,7 @@ import numpy as np
 
 from dezero_steps.step32 import Variable
 
+from .comparing import expect
 from .orders import require_orders
 from .registry import Wrong, exercise
 
@@ -98,3 +99,8 @@ def slope(answer: Any) -> None:
                     f"{given} is right, but `x.grad` went from {before} to {x.grad}. "
                     "What it held must be put back."
                 )
+
+    x = Variable(np.array([2.0, -0.5]))
+    expect("For x³ at [2, -0.5], the slope", answer(x**3, x), [12, 0.75])
+    unrelated = Variable(np.ones(2)) * 3
+    expect("For a y that ignores x = [2, -0.5], the slope", answer(unrelated, x), [0, 0])

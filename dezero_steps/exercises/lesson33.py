@@ -74,9 +74,10 @@ def halley(answer: Any) -> None:
     for steps, right in [(2, 635 / 504), (4, 2 ** (1 / 3))]:
         got = answer(lambda x: x**3 - 2, 1.0, steps)
         if not isclose(got, right):
+            stale = isclose(got, 1 + steps / 4)
+            cause = " Each step must find all three numbers afresh." if stale else ""
             raise Wrong(
-                f"For x³ - 2, {steps} steps from 1 gave {float(got):.9f}, not {right:.9f}. Each "
-                "step must find all three numbers afresh, starting from an empty `x.grad`."
+                f"For x³ - 2, {steps} steps from 1 gave {float(got):.9f}, not {right:.9f}.{cause}"
             )
 
 
@@ -113,8 +114,14 @@ def newton_step(answer: Any) -> None:
         got, step = np.array([float(number) for number in result]), np.linalg.solve(H, g)
         if np.allclose(got, point - step):
             continue
-        cause = f"There g is {g} and H is {H}. If yours differ, clear both inputs before each pass."
-        if np.allclose(got, point + step):
+        cause = f"There g is {g} and H is {H}."
+        piled = np.cumsum([g, *H], axis=0)[
+            1:
+        ]  # the rows that an input gives if it is never cleared
+        stale = [np.where(which, piled, H) for which in ([1, 0], [0, 1], [1, 1])]
+        if any(np.allclose(rows @ (point - got), g) for rows in stale):
+            cause = "Earlier gradients were added into H: clear both inputs before each pass."
+        elif np.allclose(got, point + step):
             cause = "Subtract the step from the point."
         elif np.allclose(got, point - g / np.diag(H)):
             cause = "That uses only the diagonal of H, but each slope depends on both inputs."

@@ -64,16 +64,19 @@ def nth_derivative(answer: Any) -> None:
     for at, n, right in [(0.0, 2, 2), (5.0, 3, 0), (5.0, 6, 0)]:
         try:
             got = answer(lambda x: x**2, at, n)
-        except (TypeError, AttributeError):
+        except (TypeError, AttributeError) as error:
+            if "NoneType" not in str(error):
+                raise
             raise Wrong(
                 f"Order {n} of x² at {at:g} raised an error, and should be {right}. Once a "
                 "derivative no longer depends on x, the next pass leaves `x.grad` at None."
             ) from None
         if got != right:
-            raise Wrong(
-                f"Order {n} of x² at {at:g} gave {got}, not {right}. Derivatives run out when "
-                "`x.grad is None`, and not just because one is 0 at this point."
+            early = (
+                " Derivatives run out when `x.grad is None`, and not just because one is 0 here."
             )
+            cause = early if got == 0 else ""
+            raise Wrong(f"Order {n} of x² at {at:g} gave {got}, not {right}.{cause}")
 
 
 @exercise(
@@ -100,6 +103,7 @@ def taylor(answer: Any) -> None:
         ("x³", lambda x: x**3, 1.0, 3, 3.0, 27, causes),
         ("x³", lambda x: x**3, 1.0, 1, 3.0, 7, {27: " Terms above order n do not belong."}),
         ("exp", F.exp, 0.0, 4, 1.0, 65 / 24, {}),
+        ("x³", lambda x: x**3, 0.0, 5, 1.5, 3.375, {}),
     ]
     for label, f, p, n, x, right, wrong in cases:
         polynomial = answer(f, p, n)

@@ -35,6 +35,11 @@ _NEXT = """
         _NEXT.replace("k * coefficients", "coefficients"): "brings down its exponent",
         _NEXT.replace("+= slope", "= slope"): "must be added",
     },
+    harmless={
+        "len(coefficients) + 1 -> len(coefficients) + 2": (
+            "a zero at the end is the same polynomial"
+        ),
+    },
 )
 def next_polynomial(answer: Any) -> None:
     chain = [[0, 1], [1, 0, -1], [0, -2, 0, 2], [-2, 0, 8, 0, -6], [0, 16, 0, -40, 0, 24]]

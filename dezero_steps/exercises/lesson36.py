@@ -49,6 +49,9 @@ _PENALTY = """
         _HVP.replace("create_graph=True", ""): "was not recorded",
         _HVP.replace("0.0 if x.grad is None else ", ""): "met a gradient of None",
     },
+    harmless={
+        "x.grad is None -> falsy(x.grad)": "a gradient of 0 gives 0.0 either way",
+    },
 )
 def hvp(answer: Any) -> None:
     causes = {
@@ -98,6 +101,10 @@ def hvp(answer: Any) -> None:
         _PENALTY.replace("w.cleargrad()", "x.cleargrad()"): "clear `w`",
         _PENALTY.replace("create_graph=True", ""): "was not recorded",
     },
+    harmless={
+        "x.grad - target -> target - x.grad": "the difference is squared",
+        "w.grad is None -> falsy(w.grad)": "a gradient of 0 gives 0.0 either way",
+    },
 )
 def penalty_slope(answer: Any) -> None:
     unrecorded = " The first pass was not recorded, so the penalty does not lead back to `w`."
@@ -109,6 +116,7 @@ def penalty_slope(answer: Any) -> None:
     cases: list[tuple[str, Any, tuple[float, float, float], float]] = [
         ("w x²", lambda x, w: w * x**2, (3.0, 2.0, 1.0), 132),
         ("w² x", lambda x, w: w**2 * x, (5.0, 3.0, 4.0), 60),
+        ("x² + w", lambda x, w: x**2 + w, (3.0, 2.0, 1.0), 0),
     ]
     for label, model, (x, w, target), right in cases:
         given = f"For {label} with x = {x:g}, w = {w:g} and target {target:g}"
@@ -117,10 +125,10 @@ def penalty_slope(answer: Any) -> None:
         except (TypeError, AttributeError) as error:
             if "NoneType" not in str(error):
                 raise
-            raise Wrong(
-                f"{given}, a gradient was None. Record the first pass, and read `x.grad` before "
-                "you clear it."
-            ) from None
+            advice = "Record the first pass, and read `x.grad` before you clear it."
+            if right == 0:
+                advice = "Here the slope in x does not depend on w, so the answer is 0."
+            raise Wrong(f"{given}, a gradient was None. {advice}") from None
         if got is None:
             raise Wrong(f"{given}, the result was None, not {right}.")
         if not isclose(got, right):

@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step37 import Function, Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -156,11 +157,15 @@ def jacobian(answer: Any) -> None:
                 return gy
         """: "one element per input",
     },
+    harmless={
+        "gx[1:] += gy.data -> gx[1:] = gy.data": "gx holds zeros until then",
+    },
 )
 def differences(answer: Any) -> None:
     for gy in (np.array([1.0, 10.0]), np.array([2.0, -3.0, 7.0, 0.5])):
         x = Variable(np.arange(len(gy) + 1.0) ** 2)
         y = answer()(x)
+        expect(f"`forward` on {x.data.tolist()}", y, np.diff(x.data), "Keep it as it was given.")
         y.grad = Variable(gy.copy())
         try:
             y.backward()

@@ -47,6 +47,9 @@ _REPEAT = """
         _VARIANCE.format("F.mean(x, axis, keepdims=True)", "mean"): "F.broadcast_to",
         _VARIANCE.format(_CENTRE, "sum"): "not their mean",
     },
+    harmless={
+        "x - centre -> centre - x": "the difference is squared",
+    },
 )
 def variance(answer: Any) -> None:
     square = np.array([[1.0, 3.0], [10.0, 20.0]])

@@ -65,8 +65,8 @@ def hypot(answer: Any) -> None:
                 forgot = np.allclose(x.grad.data, sum_to(slopes, x.shape))
                 raise Wrong(
                     f"With {given} and gy = {gy.tolist()}, {name} got "
-                    f"{x.grad.data.round(3).tolist()}, not {right.round(3).tolist()}. "
-                    + ("You did not multiply by gy." if forgot else "Multiply first, then sum.")
+                    f"{x.grad.data.round(3).tolist()}, not {right.round(3).tolist()}."
+                    + (" You did not multiply by gy." if forgot else "")
                 )
 
 
@@ -101,6 +101,9 @@ def hypot(answer: Any) -> None:
             return (F.expand_dims(a, 1) - b).sum(axis=-1) ** 2
         """: "before you sum",
     },
+    harmless={
+        "F.expand_dims(a, 1) - b -> b - F.expand_dims(a, 1)": "the difference is squared",
+    },
 )
 def squared_distances(answer: Any) -> None:
     points = np.array([[0.0, 0.0], [1.0, 2.0]]), np.array([[3.0, 4.0], [1.0, 0.0], [-1.0, 1.0]])
@@ -111,7 +114,7 @@ def squared_distances(answer: Any) -> None:
         try:
             y = answer(a, b)
         except ValueError as error:
-            if "broadcast" not in str(error):
+            if f"shapes {a.shape} {b.shape}".replace(", ", ",") not in str(error):
                 raise
             raise Wrong(
                 f"Shapes {a.shape} and {b.shape} did not broadcast. To pair every point with "

@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step41 import Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 _OUTER = """
@@ -34,16 +35,22 @@ _GRAM = """
 """
 
 
-def _gradients(answer: Any, gy: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
-    """Send `gy` back through the learner's function, and return what each input gets."""
+def _gradients(
+    answer: Any, value: np.ndarray, gy: np.ndarray, *arrays: np.ndarray
+) -> list[np.ndarray]:
+    """Require `forward` to give `value`, send `gy` back, and return what each input gets."""
     inputs = [Variable(array.copy()) for array in arrays]
     y = answer()(*inputs)
+    expect("`forward`", y, value, "Keep it as it was given.")
     y.grad = Variable(gy.copy())
     shapes = " and ".join(str(array.shape) for array in arrays)
     try:
         y.backward()
     except ValueError as error:
-        cause = "The inner sizes of a product differ" if "matmul" in str(error) else error
+        mismatch = "mismatch in its core dimension" in str(error)
+        if not mismatch and "backward returned a gradient" not in str(error):
+            raise
+        cause = "The inner sizes of a product differ" if mismatch else error
         raise Wrong(
             f"{cause}. Going in we have {shapes}, and gy is {gy.shape}: "
             "write the shape under each factor, and see which size must disappear."
@@ -73,8 +80,9 @@ def outer(answer: Any) -> None:
         (np.array([3.0, 5.0]), np.array([[1.0, 10.0], [100.0, 1000.0]])),
         (np.array([3.0, -1.0, 4.0]), np.arange(6.0).reshape(2, 3)),
     ):
+        gradients = _gradients(answer, np.outer(a, b), gy, a, b)
         for name, got, right, own, other, matrix in zip(
-            "ab", _gradients(answer, gy, a, b), (gy @ b, a @ gy), (a, b), (b, a), (gy, gy.T)
+            "ab", gradients, (gy @ b, a @ gy), (a, b), (b, a), (gy, gy.T)
         ):
             if not np.allclose(got, right):
                 cause = ""
@@ -108,7 +116,7 @@ def gram(answer: Any) -> None:
         (np.arange(1.0, 7.0).reshape(3, 2), np.array([[1.0, 10.0], [0.0, 2.0]])),
         (np.arange(9.0).reshape(3, 3) % 4, np.arange(9.0).reshape(3, 3)),
     ):
-        (got,), right = _gradients(answer, gy, x), x @ (gy + gy.T)
+        (got,), right = _gradients(answer, x.T @ x, gy, x), x @ (gy + gy.T)
         if not np.allclose(got, right):
             cause = ""
             if any(np.allclose(got, x @ g) for g in (gy, gy.T)):

@@ -52,6 +52,13 @@ _ABSOLUTE = """
         _FIT.replace("-= 0.3", "+= 0.3"): "uphill",
         _FIT.replace("x**2, x, np.ones_like(x)", "np.ones_like(x), x, x**2"): "reverse order",
     },
+    harmless={
+        "(3, 1) -> (3, 2)": "the second column repeats the first, and is not returned",
+        "range(300) -> range(301)": "one more update does no harm",
+        "F.mean_squared_error(inputs @ W, t) -> F.mean_squared_error(t, inputs @ W)": (
+            "the difference is squared"
+        ),
+    },
 )
 def fit_parabola(answer: Any) -> None:
     rng = np.random.default_rng(0)
@@ -72,7 +79,7 @@ def fit_parabola(answer: Any) -> None:
                 f"{given} sent the parameters past 1,000. The updates go uphill: subtract the "
                 "gradient, and keep the learning rate small."
             )
-        cause = "The descent has not settled: call cleargrad every time, and make enough updates."
+        cause = "Two things to look at: cleargrad before every pass, and the number of updates."
         if np.allclose(got[::-1], right, rtol=0, atol=0.01):
             cause = "Those are in reverse order: the weight of x² comes first."
         raise Wrong(f"{given} gave {got.round(2).tolist()}, not {right.round(2).tolist()}. {cause}")
@@ -94,6 +101,9 @@ def fit_parabola(answer: Any) -> None:
         _ABSOLUTE.replace(
             "return np.abs(x0 - x1)", "self.d = x0 - x1; return np.abs(self.d)"
         ): "keeps the array",
+    },
+    harmless={
+        "x0 - x1 -> x1 - x0": "only the size of the difference is used",
     },
 )
 def mean_absolute_error(answer: Any) -> None:

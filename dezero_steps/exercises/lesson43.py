@@ -91,6 +91,9 @@ def collapse(answer: Any) -> None:
         _STAIRCASE.replace(" - levels[:-1]", ""): "stays up",
         _STAIRCASE.replace("levels[:1]", "np.zeros(1)"): "`b2`",
     },
+    harmless={
+        "steepness = 200.0 -> steepness = 201.0": "any steep step will do",
+    },
 )
 def staircase(answer: Any) -> None:
     for positions, heights in (([-1, 2], [1, 3, -2]), ([-3, 0.5, 1, 4], [-5, 5, 0, 0, 2.5])):
@@ -108,16 +111,17 @@ def staircase(answer: Any) -> None:
         errors = np.abs(got - right)
         if np.all(errors <= 0.01):
             continue
+        cause = ""
         if not W1.all() or not np.allclose(np.sort(-b1 / W1[0]), edges, atol=0.05):
             cause = "The steps are not at the edges: the middle of a step lies at -b / w."
         elif np.ptp(got - right) <= 0.02:
             cause = "The whole staircase is at the wrong height, which `b2` sets."
         elif np.all(errors[:2] <= 0.01) and np.abs(W1).min() < 70:
             cause = "The steps are too gentle to finish within 0.1 of an edge: make W1 larger."
-        else:
+        elif np.allclose(W2[:, 0], levels[1:]):
             cause = "A step that has risen stays up, so each must add only the change in level."
         worst = np.argmax(errors)
         raise Wrong(
             f"{given}, the network gives {got[worst]:.3f} at x = {x[worst]:g}, "
-            f"not {right[worst]:g}. {cause}"
+            f"not {right[worst]:g}. {cause}".strip()
         )

@@ -7,6 +7,7 @@ import numpy as np
 from dezero_steps.step44 import Layer, Variable
 from dezero_steps.step44 import layers as L
 
+from .comparing import explained
 from .registry import Wrong, exercise
 
 
@@ -48,12 +49,12 @@ def count_numbers(answer: Any) -> None:
         cause = " `named_params` yields a parameter once for each path." if got == 30 else ""
         raise Wrong(f"A layer holding that Linear under two names gave {got}, not 15.{cause}")
 
-    try:
+    with explained(
+        AttributeError,
+        "'NoneType' object",
+        "Before a Linear(3) is called, `W.data` is still None: count it as 0.",
+    ):
         got = answer(L.Linear(3))
-    except AttributeError:
-        raise Wrong(
-            "Before a Linear(3) is called, `W.data` is still None: count it as 0."
-        ) from None
     if got != 3:
         raise Wrong(f"A Linear(3) that was never called gave {got}, not 3 for its bias.")
 
@@ -87,6 +88,9 @@ _SCALE = """
         _SCALE.replace("self.factors.data is None", "True"): "on every call",
         _SCALE.replace("x * self.factors", "x * self.factors.data"): "bare array",
         _SCALE.replace("x.shape[-1]", "x.shape"): "one factor for each column",
+    },
+    harmless={
+        "-1 -> 1": "the input is a matrix, whose last axis is axis 1",
     },
 )
 def scale(answer: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from dezero_steps.step45 import Variable
 from dezero_steps.step45 import layers as L
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -118,3 +119,9 @@ def residual(answer: Any) -> None:
         raise Wrong(f"{given} got the gradient {slope}, not 15. Did a `.data` cut the graph?")
     if (count := len(list(model.params()))) != 2:
         raise Wrong(f"The model lists {count} parameters, not 2: keep the blocks in an attribute.")
+
+    expect(
+        "The same blocks on the rows [0.5] and [-2]",
+        model(Variable(np.array([[0.5], [-2]]))),
+        [[7.5], [-30]],
+    )

@@ -6,6 +6,7 @@ import numpy as np
 
 from dezero_steps.step46 import Layer, Parameter, Variable
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 _RMSPROP = """
@@ -58,13 +59,25 @@ def rmsprop(answer: Any) -> None:
                 f"not {right:.4f}.{cause}"
             )
         if not np.allclose(layer.q.data, [-right, 0]):
-            cause = "Each element needs its own s."
+            cause = ""
             if np.isnan(layer.q.data).any():
                 cause = "Without the 1e-8, a gradient of 0 gives 0 / 0."
             raise Wrong(
                 f"A second parameter with gradient [-50, 0] went to {layer.q.data.round(4)}, "
-                f"not [{-right:.4f}, 0]. {cause}"
+                f"not [{-right:.4f}, 0]. {cause}".strip()
             )
+
+    layer = Layer()
+    layer.p = Parameter(np.zeros(3))
+    g = np.array([1e-7, -0.3, 4.0])
+    layer.p.grad = Variable(g.copy())
+    answer(lr=0.5).setup(layer).update()
+    given = "From 0, one update with lr 0.5 and gradient [1e-07, -0.3, 4]"
+    step = 0.5 * g / (np.sqrt(0.1 * g * g) + 1e-8)
+    tiny = np.allclose(layer.p.data[1:], -step[1:])
+    advice = "Only the tiny gradient went wrong: add the 1e-8 after the square root." * tiny
+    expect(given, layer.p, -step, advice)
+    expect("Afterwards, the gradient", layer.p.grad, g, "An update must leave it as it is.")
 
 
 _CLIP = """
@@ -89,6 +102,12 @@ _CLIP = """
         _CLIP.replace("param.grad.data", "param.data"): "the parameter itself",
         _CLIP.replace("-1, 1", "None, 1"): "Negative",
     },
+    guard_inputs=False,
+    harmless={
+        "np.clip(param.grad.data, -1, 1) -> np.clip(-1, param.grad.data, 1)": (
+            "clip takes the larger of its first two arguments"
+        ),
+    },
 )
 def clip_elements(answer: Any) -> None:
     params = [Parameter(np.full(3, 5.0)), Parameter(np.full(3, 5.0))]
@@ -104,7 +123,7 @@ def clip_elements(answer: Any) -> None:
         if not np.array_equal(got, [1, 0.5, -1]):
             cause = ""
             if np.array_equal(got, [3, 0.5, -2]):
-                cause = " It did not change: `np.clip` returns a new array, which must be stored."
+                cause = " It did not change: a new array must be stored in `param.grad.data`."
             elif np.array_equal(got, [1, 0.5, -2]):
                 cause = " Negative elements need a limit too."
             raise Wrong(f"The {which} gradient [3, 0.5, -2] became {got}, not [1, 0.5, -1].{cause}")

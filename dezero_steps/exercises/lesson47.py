@@ -7,6 +7,7 @@ import numpy as np
 from dezero_steps.step47 import Variable
 from dezero_steps.step47 import functions as F
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -114,7 +115,9 @@ def smoothed_loss(answer: Any) -> None:
 
     with np.errstate(all="ignore"):
         got = answer(Variable(np.array([[1000.0, 0]])), np.array([0])).data.item()
-    if not np.isclose(got, 50):
+    if np.isfinite(got):
+        expect("Scores [[1000, 0]] with label 0", got, 50)
+    else:
         raise Wrong(
             f"Scores [[1000, 0]] with label 0 gave {got:g}, not 50. Work with log p throughout: "
             "exp(1000) overflows, and the smaller probability is rounded to 0."

@@ -52,6 +52,7 @@ from .registry import Wrong, exercise
             return x[count:], t[count:], x[:count], t[:count]
         """: "in place",
     },
+    guard_inputs=False,
 )
 def split(answer: Any) -> None:
     rows = np.arange(300)

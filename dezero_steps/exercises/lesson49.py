@@ -52,6 +52,9 @@ from .registry import Wrong, exercise
                 return window, window[-1]
         """: "could just copy it",
     },
+    harmless={
+        "super().__init__() -> pass": "it sets up only what these two methods replace",
+    },
 )
 def windows(answer: Any) -> None:
     for values, width in (([10, 11, 12, 13], 2), ([3, 1, 4, 5, 9, 2, 6, 8], 3)):
@@ -127,8 +130,8 @@ def fit_normalize(answer: Any) -> None:
     given = "On six pictures of two channels, your transform leaves the"
     if not np.allclose(mean, 0, atol=0.01):
         shared = abs(mean.sum()) < 0.01
-        cause = "Each channel needs a mean of its own." if shared else "Use every picture."
-        raise Wrong(f"{given} means {mean.round(2)}, not [0 0]. {cause}")
+        cause = " Each channel needs a mean of its own." if shared else ""
+        raise Wrong(f"{given} means {mean.round(2)}, not [0 0].{cause}")
     if not np.allclose(std, 1, atol=0.01):
         cause = ""
         if np.allclose(std * x.std(axis=(0, 2, 3)), 1):

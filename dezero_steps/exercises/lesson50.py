@@ -74,7 +74,8 @@ def full_batches(answer: Any) -> None:
             cause = " Here the last batch is full, and must stay." if got == right[:1] else ""
             raise Wrong(f"{given} gave {got}, not {right}.{cause}")
         if len(loader) != 2:
-            raise Wrong(f"{given} make 2 batches, but `len` says {len(loader)}: round down.")
+            cause = ": round down" if len(loader) == 3 else ""
+            raise Wrong(f"{given} make 2 batches, but `len` says {len(loader)}{cause}.")
 
     loader = answer([(float(i), i) for i in range(10)], 4, shuffle=True)
     served = {int(label) for _ in range(30) for _, t in loader for label in t}

@@ -38,6 +38,13 @@ _SLOPE = "F.exp(x * (x.data <= 0))"
         _ELU.replace(_SLOPE, "np.exp(np.minimum(x.data, 0))"): "second derivative",
         _ELU.replace("gy * F.exp", "F.exp"): "multiply it by `gy`",
     },
+    harmless={
+        "x > 0 -> x >= 0": "both formulas give 0 at 0",
+        "np.minimum(x, 0) -> np.minimum(x, 1)": "`where` discards that branch for positive x",
+        "x.data <= 0 -> x.data < 0": (
+            "at 0 the slope is 1 either way, and there is no second derivative"
+        ),
+    },
 )
 def elu(answer: Any) -> None:
     if not isinstance(answer(), Function):
@@ -120,6 +127,11 @@ def elu(answer: Any) -> None:
             np.add.at(counts, (scores.argmax(axis=1), t), 1)
             return counts
         """: "swapped",
+    },
+    harmless={
+        "np.zeros((classes, classes), dtype=int) -> np.zeros((classes, classes))": (
+            "the task names no dtype"
+        ),
     },
 )
 def confusion(answer: Any) -> None:

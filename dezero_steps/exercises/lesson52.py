@@ -150,9 +150,12 @@ def differences(answer: Any) -> None:
             return sum(loss * size for loss, size in zip(losses, sizes)) / sum(sizes)
         """: "still on the device",
     },
+    harmless={
+        "zip(losses, sizes) -> zip(sizes, losses)": "the two are only multiplied",
+    },
 )
 def epoch_loss(answer: Any) -> None:
-    for means, sizes, right in [([1.0, 2.0, 9.0], [4, 4, 2], 3.0), ([5.0, 1.0], [3, 1], 4.0)]:
+    for means, sizes, right in [([1.0, 2.0, 9.0], [4, 4, 2], 3.0), ([5.0, 2.0], [3, 1], 4.25)]:
         downloads: list[int] = []
         got = answer([_Device(mean, downloads) for mean in means], sizes)
         given = f"Losses {means} with sizes {sizes}"

@@ -74,7 +74,9 @@ def named_memories(answer: Any) -> None:
     }
     try:
         got = answer(model, optimizer)
-    except KeyError:
+    except KeyError as error:
+        if not error.args or error.args[0] is not model.last.b:
+            raise
         raise Wrong("A KeyError: `last/b` was never updated, so it has no memories.") from None
     if not isinstance(got, dict):
         raise Wrong(f"The result is {type(got).__name__}, not a dictionary.")
@@ -128,6 +130,7 @@ def named_memories(answer: Any) -> None:
             return sorted(unused)
         """: "broadcast",
     },
+    guard_inputs=False,
 )
 def warm_start(answer: Any) -> None:
     model = _model()

@@ -54,6 +54,14 @@ from .registry import Wrong, exercise
             return x * (np.random.rand(len(x), 1) < p) / (1 - p) if Config.train else x
         """: "the share to drop",
     },
+    harmless={
+        "np.random.rand(len(x), 1) >= p -> np.random.rand(len(x), 1) > p": (
+            "a draw is almost never exactly p"
+        ),
+        "(kept / (1 - p)).astype(x.dtype) -> kept / (1 - p)": (
+            "the task does not ask to keep a dtype"
+        ),
+    },
 )
 def drop_rows(answer: Any) -> None:
     x = Variable(np.full((4000, 3), 3.0))
@@ -68,8 +76,8 @@ def drop_rows(answer: Any) -> None:
         raise Wrong(f"With p = 0.25, {zero.mean():.0%} of the rows were zeroed, not 25%.{cause}")
     if not np.allclose(y.data[~zero], 4):
         raise Wrong(
-            f"With p = 0.25, a surviving 3 became {y.data[~zero][0]:g}, not 4. "
-            "Divide by 1 - p to keep the average."
+            f"With p = 0.25, a surviving 3 became {y.data[~zero][0]:g}, not 4."
+            + " Divide by 1 - p to keep the average." * np.allclose(y.data[~zero], 3)
         )
     y.backward()
     if x.grad is None or not np.allclose(x.grad.data, y.data / 3):

@@ -55,7 +55,7 @@ def convolve(answer: Any) -> None:
             raise Wrong(f"{given} gave shape {y.shape}, not {right.shape}.")
         if not np.allclose(y.data, right):
             mixed = np.einsum("ncijhw,cijm->nmhw", patches, W.data.reshape(3, *kernel, 4))
-            cause = "Each output is one patch times one filter, summed over the channels too."
+            cause = ""
             if np.allclose(np.sort(y.data, None), np.sort(right, None)):
                 cause = "The right numbers are in the wrong places: transpose to move M forward."
             elif np.allclose(np.sort(y.data, None), np.sort(mixed, None)):
@@ -63,7 +63,7 @@ def convolve(answer: Any) -> None:
             at = np.unravel_index(abs(y.data - right).argmax(), right.shape)
             raise Wrong(
                 f"{given} gave {y.data[at]:.2f} at {tuple(map(int, at))}, "
-                f"not {right[at]:.2f}. {cause}"
+                f"not {right[at]:.2f}. {cause}".strip()
             )
         y.backward()
         for name, variable in [("x", x), ("filters", W)]:

@@ -102,6 +102,10 @@ def route(answer: Any) -> None:
             return patches.max(axis=(2, 3)) - patches.min(axis=(2, 3))
         """: "zeros of the padding",
     },
+    harmless={
+        "F.pooling(x, 3, stride=1, pad=1) -> F.pooling(x, 3, pad=1)": "1 is the default stride",
+        "F.pooling(-x, 3, stride=1, pad=1) -> F.pooling(-x, 3, pad=1)": "1 is the default stride",
+    },
 )
 def contrast(answer: Any) -> None:
     image = np.array([[1.0, 2, 4, 8], [3, 5, 6, 7], [9, 10, 12, 15]])

@@ -71,7 +71,8 @@ from dezero_steps.step57 import functions as F
 
 def enlarge(x, factor):
     C = x.shape[1]
-    W = np.eye(C).reshape(C, C, 1, 1) * np.ones((factor, factor))
+    stamp = np.ones((factor, factor))
+    W = np.eye(C).reshape(C, C, 1, 1) * stamp
     return F.deconv2d(x, W.astype(x.dtype), stride=factor)
 """
 
@@ -90,6 +91,12 @@ def enlarge(x, factor):
         _ENLARGE.replace(", stride=factor", ""): "the stride",
         _ENLARGE.replace("np.eye(C)", "np.ones((C, C))"): "sum of all the channels",
         _ENLARGE.replace("deconv2d(x,", "deconv2d(x.data,"): "cuts the graph",
+    },
+    harmless={
+        "np.eye(C).reshape(C, C, 1, 1) * stamp -> np.eye(C).reshape(C, C, 1, 1) / stamp": (
+            "dividing by 1 is multiplying by 1"
+        ),
+        "W.astype(x.dtype) -> W": "the task does not ask to keep a dtype",
     },
 )
 def enlarge(answer: Any) -> None:

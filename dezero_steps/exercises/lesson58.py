@@ -37,9 +37,10 @@ def occlusion(score, x, size):
         _OCCLUSION.replace("whole - score(hidden)", "score(hidden) - whole"): "the rise",
         _OCCLUSION.replace("hidden[:, ", "hidden[0, "): "every channel",
     },
+    guard_inputs=False,
 )
 def occlusion(answer: Any) -> None:
-    for shape, size in [((2, 2, 4), 2), ((3, 6, 9), 3)]:
+    for shape, size in [((2, 2, 4), 2), ((3, 6, 12), 3)]:
         before = np.arange(1.0, np.prod(shape) + 1).reshape(shape)
         tiles = before.reshape(shape[0], shape[1] // size, size, -1, size).sum(axis=(2, 4))
         right, x = tiles.sum(axis=0), before.copy()

@@ -40,6 +40,11 @@ def slope_of_w(xs, w):
         _SLOPE.replace("gh = gmix * w", "gh = gmix"): "multiplied by w",
         _SLOPE.replace("gw +=", "gw ="): "add up",
     },
+    harmless={
+        "range(len(xs), 0, -1) -> range(len(xs), 1, -1)": (
+            "the first time step adds 0, since h is 0 there"
+        ),
+    },
 )
 def slope_of_w(answer: Any) -> None:
     for xs, value in [([1.0, 0.0, 0.0], 0.5), ([0.3, -1.0, 0.5, 0.2, -0.4], -1.2)]:

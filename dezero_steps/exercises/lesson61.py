@@ -77,6 +77,7 @@ _SYMPTOMS = (
             "u1 * (1 - u1)", "np.exp(u1) / (1 + np.exp(u1)) ** 2"
         ): "through the sigmoid already",
     },
+    guard_inputs=False,
 )
 def mended(answer: Any) -> None:
     rng = np.random.default_rng(0)

@@ -154,6 +154,7 @@ def hessian(answer: Any) -> None:
             return x + stop_gradient(np.round(x.data))
         """: "only the difference",
     },
+    guard_inputs=False,
 )
 def round_through(answer: Any) -> None:
     data = np.array([0.25, 1.75, -2.25])

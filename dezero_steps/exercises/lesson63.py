@@ -118,6 +118,8 @@ def pair(answer: Any) -> None:
     for symbol, operation, operands, right, causes in [
         ("*", operator.mul, [(6.0, 5.0), (2.0, 7.0)], (12, 52), products),
         ("/", operator.truediv, [(6.0, 5.0), (2.0, 7.0)], (3, -8), quotients),
+        ("+", operator.add, [(6.0, 5.0), (2.0, 7.0)], (8, 12), {}),
+        ("/", operator.truediv, [(1.5, 0.5), (4.0, 3.0)], (0.375, -0.15625), {}),
         ("*", operator.mul, [(0.0, 2.0), (-4.0, 3.0)], (0, -8), {}),
         ("/", operator.truediv, [(1.0, 2.0), (-4.0, 8.0)], (-0.25, -1), {}),
     ]:

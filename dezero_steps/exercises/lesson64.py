@@ -7,6 +7,7 @@ import numpy as np
 from dezero_steps.step64 import Function, Parameter, evaluate, grad, placeholder
 from dezero_steps.step64.lazy import Lazy, NotYetKnown
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 
@@ -52,6 +53,7 @@ from .registry import Wrong, exercise
             return node.creator.forward(*[run(x, feed) for x in node.creator.inputs])
         """: "is not in the feed",
     },
+    guard_inputs=False,
 )
 def run(answer: Any) -> None:
     calls = []
@@ -67,7 +69,9 @@ def run(answer: Any) -> None:
         feed = {x: np.array(value)}
         try:
             got = answer(z, feed)
-        except KeyError:
+        except KeyError as error:
+            if getattr(next(iter(error.args), None), "creator", True) is not None:
+                raise
             raise Wrong("A parameter or a constant is not in the feed: read its `data`.") from None
         if not isinstance(got, np.ndarray | np.number | float) or got != right:
             raise Wrong(f"w * x - 1 with w = 3 and x = {value:g} gave {got}, not {right}.")
@@ -88,6 +92,10 @@ def run(answer: Any) -> None:
             f"For b = a + a and b * b, the creator of a ran {len(calls)} times: once for every "
             "path. Remember each value that you have computed."
         )
+
+    row, v = placeholder((2,), name="row"), Parameter(np.array([3.0, -0.5]))
+    got = answer(v * row, {row: np.array([2.0, 5.0])})
+    expect("w * x with w = [3, -0.5] and x = [2, 5]", got, [6, -2.5])
 
 
 @exercise(
@@ -143,7 +151,11 @@ def huber(answer: Any) -> None:
         2.625: " That is the sum, and we want the mean.",
         8.0: " A large negative error belongs on the straight part too.",
     }
-    for values, right, slopes in (([0.5, 3.0], 1.3125, [0.25, 0.5]), ([-4.0], 3.5, [-1.0])):
+    for values, right, slopes in (
+        ([0.5, 3.0], 1.3125, [0.25, 0.5]),
+        ([-4.0], 3.5, [-1.0]),
+        ([1.1, -0.9], 0.5025, [0.5, -0.45]),
+    ):
         got, gradient = evaluate([loss, *grad([loss], [errors])], {errors: values})
         if not np.isclose(got, right):
             cause = causes.get(float(got), "")

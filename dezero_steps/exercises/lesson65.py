@@ -60,6 +60,11 @@ from .registry import Wrong, exercise
                 return [f.inputs[0] * (1 / float(c))]
         """: "not a division",
     },
+    harmless={
+        "abs(math.frexp(float(c))[0]) -> math.frexp(float(c))[0]": (
+            "the task does not count -8 as a power of two"
+        ),
+    },
 )
 def multiply_instead(answer: Any) -> None:
     x = placeholder((), name="x")

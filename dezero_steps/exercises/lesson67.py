@@ -120,6 +120,9 @@ class Memory:
                 x[thread], x[j] = x[j], x[thread]
         """: "starts again in every block",
     },
+    harmless={
+        "i < j -> i <= j": "the middle element is swapped with itself",
+    },
 )
 def reverse(answer: Any) -> None:
     for length, blocks, size in [(10, 3, 4), (7, 4, 2), (3, 1, 8), (1, 1, 2)]:

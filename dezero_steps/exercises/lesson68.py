@@ -36,6 +36,11 @@ _MASKED = "F.softmax(scores + np.where(is_real, 0, -np.inf), axis=-1)"
         _PADDED.replace(" / np.sqrt(q.shape[-1])", ""): "√d",
         _PADDED.replace("scores = q @", "scores = q.data @"): "No gradient reached `q`",
     },
+    harmless={
+        "np.where(is_real, 0, -np.inf) -> np.where(is_real, 1, -np.inf)": (
+            "softmax ignores a shift of every score"
+        ),
+    },
 )
 def padded_attention(answer: Any) -> None:
     q, k, v = map(Variable, np.random.default_rng(0).normal(size=(3, 3, 5, 4)))
@@ -63,13 +68,10 @@ def padded_attention(answer: Any) -> None:
             "The scores were not divided by √d.": mean_by(np.exp(2 * scores) * is_real),
             "The padding was attended to like any other key.": mean_by(np.exp(scores)),
         }
-        cause = next(
-            (why for why, slip in slips.items() if np.allclose(y.data, slip)),
-            "Both the mask and the softmax belong on the axis of the keys, which is the last.",
-        )
+        cause = next((f" {why}" for why, slip in slips.items() if np.allclose(y.data, slip)), "")
         at = np.unravel_index(abs(y.data - right).argmax(), right.shape)
         raise Wrong(
-            f"{given} gave {y.data[at]:.2f} at {tuple(map(int, at))}, not {right[at]:.2f}. {cause}"
+            f"{given} gave {y.data[at]:.2f} at {tuple(map(int, at))}, not {right[at]:.2f}.{cause}"
         )
     y.backward()
     for name, variable in [("q", q), ("k", k), ("v", v)]:
@@ -102,6 +104,10 @@ def look_back(T):
         _LOOK_BACK.replace("20 * np.sqrt(T) * ", ""): "too softly",
         _LOOK_BACK.replace("np.roll(k, 1, axis=0)", "k"): "its own key",
         _LOOK_BACK.replace("k, 1,", "k, -1,"): "later position",
+    },
+    harmless={
+        "20 * np.sqrt(T) -> 21 * np.sqrt(T)": "a longer query is only firmer",
+        "np.sqrt(T) -> T": "a longer query is only firmer",
     },
 )
 def look_back(answer: Any) -> None:

@@ -35,6 +35,12 @@ def log_probability(model, ids):
         _LOG_PROBABILITY.replace("F.log_softmax(scores, axis=-1)", "scores"): "raw scores",
         _LOG_PROBABILITY.replace(".sum()", ".mean()"): "the mean",
     },
+    harmless={
+        "F.log_softmax(scores, axis=-1) -> F.log_softmax(scores)": (
+            "the default is the last axis of a matrix"
+        ),
+        "-1 -> 1 (2)": "the last axis of a matrix is axis 1",
+    },
 )
 def log_probability(answer: Any) -> None:
     state = np.random.get_state()  # checking must not disturb the learner's own random numbers
@@ -91,6 +97,7 @@ def nucleus(probabilities, p):
         _NUCLEUS.replace("totals < p", "totals <= p"): "more than are needed",
         _NUCLEUS.replace("result[kept] =", "result[: len(kept)] ="): "original order",
     },
+    guard_inputs=False,
 )
 def nucleus(answer: Any) -> None:
     shares = [0.1875, 0.5, 0.0625, 0.25]  # these add up without rounding

@@ -111,12 +111,15 @@ def batch_statistics(shard, total):
         _BATCH_STATISTICS.replace("shard.sum()) / n", "shard.mean()) / total(1)"): "equal weight",
         _BATCH_STATISTICS.replace("shard - mean", "shard - shard.mean()"): "own shard's mean",
     },
+    harmless={
+        "shard - mean -> mean - shard": "the difference is squared",
+    },
 )
 def batch_statistics(answer: Any) -> None:
     def on_a_copy(shard: np.ndarray, total: Any) -> Any:
         return answer(shard.copy(), total)
 
-    for rows in ([[1.0], [2.0, 6.0]], [[4.0, -2.0, 7.0], [0.0], [10.0, 5.0]]):
+    for rows in ([[1.0], [2.0, 6.0]], [[4.0, -2.0, 7.0], [0.0], [10.0, 5.5]]):
         shards, whole = [np.array(row) for row in rows], np.concatenate(rows)
         ranks = [partial(on_a_copy, shard) for shard in shards]
         results, _ = _simulate(ranks, lambda sent: [np.sum(sent, axis=0)] * len(sent))

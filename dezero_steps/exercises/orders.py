@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .comparing import expect, explained
 from .registry import Wrong
 
 
@@ -15,21 +16,23 @@ def require_orders(function: Any, x: Any, right: Sequence[float]) -> None:
     if not hasattr(instance, "forward"):
         raise Wrong("The answer must be a subclass of Function: pass the class itself.")
     given = f"At x = {float(x):g}"
-    try:
+    with explained(
+        TypeError,
+        "holds an array, not Variable",
+        f"{given}, forward returned a variable. It gets an array and returns one, so use NumPy.",
+    ):
         y = instance(x)
-    except TypeError as error:
-        raise Wrong(
-            f"{given}, forward failed: {error}. It gets an array and returns one, so use NumPy."
-        ) from None
+    if y.data is None:
+        raise Wrong(f"{given}, forward returned None. It must return its result.")
     if not isclose(float(y), right[0]):
         raise Wrong(f"{given}, the value is {float(y):g}, not {right[0]:g}.")
 
-    try:
+    with explained(
+        TypeError,
+        "does not support ufuncs",
+        f"{given}, NumPy refused a variable in backward. There, use F, not NumPy.",
+    ):
         (3 * y).backward()
-    except TypeError as error:
-        raise Wrong(
-            f"{given}, backward failed: {error}. It works on variables, so use F, not NumPy."
-        ) from None
     got = 0.0 if x.grad is None else float(x.grad)
     if not isclose(got, 3 * right[1]):
         cause = " The slope was not multiplied by `gy`." if isclose(got, right[1]) else ""
@@ -52,3 +55,9 @@ def require_orders(function: Any, x: Any, right: Sequence[float]) -> None:
                     f"{given}, the derivative of order {order} of {label} is {shown}, not "
                     f"{value:g}. In backward, {suspect} was used as an array, and went unrecorded."
                 )
+
+    both = type(x)(np.full(2, float(x)))
+    y = function()(both)
+    expect(f"{given} in both elements of a vector, forward", y, [f0, f0])
+    (y * np.array([2.0, -1.0])).backward()
+    expect(f"{given} in both elements, with gy = [2, -1], backward", both.grad, [2 * f1, -f1])

@@ -26,19 +26,37 @@ class Exercise:
     solution: str
     reason: str
     mistakes: dict[str, str]  # a known wrong answer, and words that its explanation must contain
+    harmless: dict[str, str]  # a mutant of the solution that is right too, and why
+    guard_inputs: bool  # False if the task is to change an input, or the judge sees to it itself
 
 
 _defined: dict[str, Exercise] = {}
 
 
 def exercise(
-    name: str, *, hints: tuple[str, str], solution: str, reason: str, mistakes: dict[str, str]
+    name: str,
+    *,
+    hints: tuple[str, str],
+    solution: str,
+    reason: str,
+    mistakes: dict[str, str],
+    harmless: dict[str, str] | None = None,
+    guard_inputs: bool = True,
 ) -> Callable[[Judge], Judge]:
     """Register a judge: a function that takes an answer, and raises `Wrong` if it is wrong."""
 
     def register(judge: Judge) -> Judge:
         known = {dedent(code).strip(): words for code, words in mistakes.items()}
-        _defined[name] = Exercise(name, judge, hints, dedent(solution).strip(), reason, known)
+        _defined[name] = Exercise(
+            name,
+            judge,
+            hints,
+            dedent(solution).strip(),
+            reason,
+            known,
+            harmless or {},
+            guard_inputs,
+        )
         return judge
 
     return register
