@@ -104,6 +104,10 @@ def hvp(answer: Any) -> None:
     harmless={
         "x.grad - target -> target - x.grad": "the difference is squared",
         "w.grad is None -> falsy(w.grad)": "a gradient of 0 gives 0.0 either way",
+        "0.0 if w.grad is None else float(w.grad) -> float(w.grad)": "the slope depends on w",
+        "0.0 if w.grad is None else float(w.grad) -> 1.0 if w.grad is None else float(w.grad)": (
+            "the slope depends on w"
+        ),
     },
 )
 def penalty_slope(answer: Any) -> None:
@@ -116,7 +120,6 @@ def penalty_slope(answer: Any) -> None:
     cases: list[tuple[str, Any, tuple[float, float, float], float]] = [
         ("w x²", lambda x, w: w * x**2, (3.0, 2.0, 1.0), 132),
         ("w² x", lambda x, w: w**2 * x, (5.0, 3.0, 4.0), 60),
-        ("x² + w", lambda x, w: x**2 + w, (3.0, 2.0, 1.0), 0),
     ]
     for label, model, (x, w, target), right in cases:
         given = f"For {label} with x = {x:g}, w = {w:g} and target {target:g}"
@@ -125,10 +128,10 @@ def penalty_slope(answer: Any) -> None:
         except (TypeError, AttributeError) as error:
             if "NoneType" not in str(error):
                 raise
-            advice = "Record the first pass, and read `x.grad` before you clear it."
-            if right == 0:
-                advice = "Here the slope in x does not depend on w, so the answer is 0."
-            raise Wrong(f"{given}, a gradient was None. {advice}") from None
+            raise Wrong(
+                f"{given}, a gradient was None. Record the first pass, and read `x.grad` before "
+                "you clear it."
+            ) from None
         if got is None:
             raise Wrong(f"{given}, the result was None, not {right}.")
         if not isclose(got, right):

@@ -71,10 +71,11 @@ class Watcher:
             self.returned.append(type(result))
             after = _inputs(function, args) if before else {}
             for name, old in before.items():
-                if not np.array_equal(old, after.get(name)):
+                new: Any = after.get(name)
+                if not np.array_equal(old, new):
                     raise Wrong(
                         f"In `{function.__name__}`, `{name}` changed from {shown(old)} to "
-                        f"{shown(after.get(name))}. The caller may still need that input, so "
+                        f"{shown(new)}. The caller may still need that input, so "
                         "build a new value: `a = a + b` does, while `a += b` works in place."
                     )
             return result
