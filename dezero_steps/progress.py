@@ -34,11 +34,16 @@ class Progress:
     current: int | None = None  # the step that the code in mine/ is working towards
     steps: set[int] = field(default_factory=set)  # those whose check has passed
     exercises: set[str] = field(default_factory=set)
-    hints: dict[str, int] = field(default_factory=dict)  # the last one shown, by step
+    hints: dict[str, int] = field(default_factory=dict)  # the last one shown, by step and part
+    parts: dict[str, list[str]] = field(default_factory=dict)  # those that passed the last check
 
     def text(self) -> str:
         lists = {"steps": sorted(self.steps), "exercises": sorted(self.exercises)}
-        return json.dumps({"format": FORMAT, **vars(self), **lists}, indent=1) + "\n"
+        record = {"format": FORMAT, **vars(self), **lists}
+        record["parts"] = {step: names for step, names in self.parts.items() if names}
+        if not record["parts"]:
+            del record["parts"]
+        return json.dumps(record, indent=1) + "\n"
 
 
 def peek(folder: Path) -> Progress:
@@ -63,14 +68,21 @@ def peek(folder: Path) -> Progress:
             "steps": list(steps),
             "exercises": list(exercises),
             "hints": dict(hints),
+            **added,
         } if (
             version == FORMAT
             and all(type(number) is int and number > 0 for number in [*steps, *hints.values()])
             and all(isinstance(name, str) for name in exercises)
             and (current is None or (type(current) is int and current > 0))
         ):
-            return Progress(current, set(steps), set(exercises), hints)
+            return Progress(current, set(steps), set(exercises), hints, _parts(added.get("parts")))
     raise Damaged(f"{path} is damaged.")
+
+
+def _parts(record: object) -> dict[str, list[str]]:
+    """The next check writes this key again, so nothing is lost if it is missing or spoiled."""
+    entries = record.items() if isinstance(record, dict) else []
+    return {step: list(map(str, names)) for step, names in entries if isinstance(names, list)}
 
 
 def read(folder: Path) -> Progress:

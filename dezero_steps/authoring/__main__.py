@@ -119,6 +119,28 @@ def released(numbers: tuple[int, ...], origin: str) -> None:
 
 
 @main.command()
+@click.argument("number", type=int)
+@click.option(
+    "--supplied", is_flag=True, help="Also print the supplied files, as a learner gets them."
+)
+def parts(number: int, supplied: bool) -> None:
+    """Print a step's parts, with their sizes and definitions, and any rule that they break."""
+    from ..mine.porting import port
+    from ..mine.shares import shares_of
+    from .parts import facts, problems, supplied_failures
+
+    step = catalog.get_step(number)
+    click.echo(facts(step))
+    if supplied:
+        click.echo("\n" + "\n\n".join(port(step).texts.values()))
+    found = problems(step)
+    if not found and shares_of(step).supplied:
+        found = [f"With the supplied code in use:\n{text}" for text in supplied_failures(step)]
+    click.echo("\n" + ("\n".join(found) or "No rule is broken."))
+    raise SystemExit(1 if found else 0)
+
+
+@main.command()
 def api() -> None:
     """Write docs/api.md from the last step's docstrings, and list the names that lack one.
 

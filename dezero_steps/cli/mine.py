@@ -1,8 +1,8 @@
 """`start`, `task`, `check`, `hint` and `next`: write the framework yourself."""
 
 import os
+import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,10 +11,8 @@ from ..catalog import Step
 from ..errors import CourseError
 from .options import timeout_option, wants_colour, workspace_option
 
-if TYPE_CHECKING:
-    from ..mine.checking import Result
-
 optional_step = click.argument("number", metavar="[N]", required=False)
+strict_option = click.option("--strict", is_flag=True, help="Demand the extra tests too.")
 
 
 @click.command()
@@ -29,37 +27,52 @@ def start(number: str, folder: Path | None) -> None:
     \b
       dezero-steps start 11
     """
-    from ..mine import code
+    from ..mine import code, supplies
 
     step, folder = catalog.get_step(number), workspace.locate(folder)
     task = _task(step, folder)
     with progress.editing(folder) as record:
-        if backup := code.replace(folder, code.before(step), record.current):
+        if backup := code.replace(folder, supplies.with_start(step), record.current):
             click.echo(f"Your earlier code is kept in {_shown(backup)}.")
         record.current = step.number
+        record.parts.clear()
     content = f"the course's code as of step {step.number - 1}" if step.number > 1 else "a blank"
     click.echo(f"{_shown(code.find(folder))} now holds {content}.\n\n{task}")
 
 
 @click.command()
 @optional_step
+@click.option("--part", metavar="NAME", help="Print only this part.")
 @workspace_option
-def task(number: str | None, folder: Path | None) -> None:
+def task(number: str | None, part: str | None, folder: Path | None) -> None:
     """Print the task of the step that you are on, or of step N."""
     folder = workspace.locate(folder)
-    click.echo(_task(_step(number, folder), folder))
+    click.echo(_task(_step(number, folder), folder, part))
 
 
 @click.command()
 @optional_step
 @click.option("--watch", is_flag=True, help="Check again whenever you save, until Ctrl+C.")
+@click.option("--part", metavar="NAME", help="Run only the tests of this part.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Explain every failure, not just the first."
+)
+@strict_option
 @timeout_option
 @workspace_option
-def check(number: str | None, watch: bool, seconds: float | None, folder: Path | None) -> None:
-    """Test your code, and explain the first failure.
+def check(
+    number: str | None,
+    watch: bool,
+    part: str | None,
+    everything: bool,
+    strict: bool,
+    seconds: float | None,
+    folder: Path | None,
+) -> None:
+    """Test your code part by part, and explain the first failure.
 
     It runs the tests of step N, by default the step that you are on, and of all earlier steps.
-    The exit status is 1 if one fails.
+    The exit status is 1 if a core test fails. Extra tests are optional.
     """
     from ..mine import code
 
@@ -67,8 +80,8 @@ def check(number: str | None, watch: bool, seconds: float | None, folder: Path |
 
     def attempt() -> bool:
         step = _step(number, folder)
-        passed = _check(folder, step, seconds)
-        if passed and step != catalog.steps()[-1]:
+        passed = _check(folder, step, seconds, strict, part, everything)
+        if passed and part is None and step != catalog.steps()[-1]:
             click.echo("`dezero-steps next` goes on with your own code.")
         return passed
 
@@ -95,46 +108,62 @@ def check(number: str | None, watch: bool, seconds: float | None, folder: Path |
 @click.command()
 @optional_step
 @click.option("--number", "wanted", type=int, metavar="K", help="Show hint K, not the next one.")
+@click.option("--part", "name", metavar="NAME", help="By default, the first unfinished part.")
 @workspace_option
-def hint(number: str | None, wanted: int | None, folder: Path | None) -> None:
-    """Give a hint for the step that you are on, or for step N.
+def hint(number: str | None, wanted: int | None, name: str | None, folder: Path | None) -> None:
+    """Give a hint for one part of the step that you are on, or of step N.
 
     Each call tells more: what the tests look for, then an outline, and then the course's answer.
     """
-    from ..mine.tasks import hints
+    from ..mine.hints import hints
+    from ..mine.parts import plan_of
 
     folder = workspace.locate(folder)
     step = _step(number, folder)
-    stages = hints(step)
+    plan, record = plan_of(step), progress.Progress()
+    if workspace.exists(folder):
+        with progress.optional():
+            record = progress.read(folder)
+    done = record.parts.get(str(step.number), [])
+    parts = sorted(plan.parts, key=lambda part: (part.name in done, part.optional))
+    part = parts[0] if name is None else plan.part(name)
+    key, subject, option = str(step.number), f"step {step.number}", ""
+    if len(parts) > 1:
+        subject, option = f"part `{part.name}` of {subject}", f" --part {part.name}"
+    if part is not plan.parts[0]:
+        key += f"/{part.name}"
+
+    stages = hints(step, part)
     if wanted is not None and not 1 <= wanted <= len(stages):
-        raise CourseError(f"There is no hint {wanted}: step {step.number} has {len(stages)}.")
+        raise CourseError(f"There is no hint {wanted}: {subject} has {len(stages)}.")
     if wanted is None and workspace.exists(folder):
         with progress.optional(), progress.editing(folder) as record:
-            wanted = min(record.hints.get(str(step.number), 0) + 1, len(stages))
-            record.hints[str(step.number)] = wanted
+            record.hints[key] = wanted = min(record.hints.get(key, 0) + 1, len(stages))
     wanted = wanted or 1
-    click.echo(f"Hint {wanted} of {len(stages)} for step {step.number}: {stages[wanted - 1]}")
+    click.echo(f"Hint {wanted} of {len(stages)} for {subject}: {stages[wanted - 1]}")
     if wanted < len(stages):
         last = ", which is the answer" if wanted + 1 == len(stages) else ""
-        again = f"dezero-steps hint {step.number} --number {wanted + 1}"
+        again = f"dezero-steps hint {step.number}{option} --number {wanted + 1}"
         click.echo(f"\n`{again}` gives the next{last}.")
 
 
 @click.command("next")
+@strict_option
 @click.option("--force", is_flag=True, help="Go on without checking.")
 @timeout_option
 @workspace_option
-def next_step(force: bool, seconds: float | None, folder: Path | None) -> None:
+def next_step(strict: bool, force: bool, seconds: float | None, folder: Path | None) -> None:
     """Go on to the next step with your own code, if it passes.
 
-    Your code stays as it is, except at step 23, where your file becomes a package.
+    Your code stays as it is, except at step 23, where your file becomes a package. Any code
+    that the course supplies goes into mine/dezero/supplied/.
     """
-    from ..mine import code
+    from ..mine import code, supplies
 
     folder = workspace.locate(folder)
     done = _step(None, folder)
     framework = code.find(folder)
-    if not force and not _check(folder, done, seconds):
+    if not force and not _check(folder, done, seconds, strict):
         click.echo("To go on all the same, run `dezero-steps next --force`.")
         raise SystemExit(1)
     if done == catalog.steps()[-1]:
@@ -148,8 +177,12 @@ def next_step(force: bool, seconds: float | None, folder: Path | None) -> None:
             core = code.find(folder) / "core.py"
             click.echo(f"Your file is now {_shown(core)}, the heart of a package.")
             click.echo(f"A copy is kept in {_shown(backup or core)}.")
+        for new in supplies.add(code.find(folder), step):
+            click.echo(f"You have edited {_shown(new.with_suffix(''))}, so it stays as it is.")
+            click.echo(f"The course's newer version is {_shown(new)}.")
         record.current = step.number
     click.echo(f"\n{task}")
+    _remind_to_connect(folder)
 
 
 def _step(number: str | None, folder: Path) -> Step:
@@ -174,45 +207,58 @@ def _styled(text: str, colour: str | None = None) -> str:
     return click.style(text, fg=colour, bold=True) if wants_colour() else text
 
 
-def _task(step: Step, folder: Path) -> str:
+def _task(step: Step, folder: Path, part: str | None = None) -> str:
     from ..mine import tasks
 
-    parts = [_styled(f"Step {step.number}: {step.title}"), tasks.task_of(step)]
-    if places := tasks.places(step):
-        parts.append(f"Where, in {_shown(folder)}:\n{places}")
-    parts.append(
-        f"Lesson {step.number} explains the idea. `dezero-steps check` tests your code, "
-        "and `dezero-steps hint` helps."
+    return (
+        f"{_styled(f'Step {step.number}: {step.title}')}\n\n{tasks.task_of(step, part)}\n\n"
+        f"Your workspace is {_shown(folder)}. Lesson {step.number} explains the idea.\n"
+        "`dezero-steps check` tests your code, and `dezero-steps hint` helps."
     )
-    return "\n\n".join(parts)
 
 
-def _check(folder: Path, step: Step, seconds: float | None) -> bool:
-    """Run the tests, print the outcome, and record a pass."""
-    from ..mine import checking
+def _remind_to_connect(folder: Path) -> None:
+    from ..mine import code, supplies
 
-    result = checking.check(folder, step, seconds)
-    click.echo(_outcome(result))
-    with progress.optional():
-        if result.failure is None:
-            with progress.editing(folder) as record:
-                record.steps.add(step.number)
-                record.current = max(step.number, record.current or 0)
-        elif (current := progress.read(folder).current or 0) > step.number:
-            click.echo(f"You are on step {current}, which may have changed what this test asks.")
-    return result.failure is None
+    if supplies.is_unconnected(package := code.find(folder)):
+        lines = textwrap.indent(code.CONNECT, "    ")
+        click.echo(
+            "\n`check` and `load_mine` find the supplied code by themselves. For your own scripts, "
+            f"end\n{_shown(package / '__init__.py')} with:\n\n{lines}"
+        )
 
 
-def _outcome(result: "Result") -> str:
-    number, failure = result.step.number, result.failure
-    if failure is None:
-        tests = f"{result.passed} tests passed."
-        lines = [f"{_styled(f'Step {number} passes.', 'green')} {tests}"]
-        for reason in dict.fromkeys(result.skipped):
-            lines.append(f"Skipped {result.skipped.count(reason)}: {reason}")
-        return "\n".join(lines)
-    if failure.test:
-        reach = f"{result.passed} of {result.total} tests passed before this one:"
-    else:
-        reach = "Your code could not be imported:"
-    return f"{_styled(f'Step {number} does not pass yet.', 'red')} {reach}\n\n{failure.text()}\n"
+def _check(
+    folder: Path,
+    step: Step,
+    seconds: float | None,
+    strict: bool,
+    part: str | None = None,
+    everything: bool = False,
+) -> bool:
+    """Run the tests, print the outcome, and record what passes."""
+    from ..mine import checking, code, reports, supplies
+
+    result = checking.check(
+        folder, step, seconds, strict or everything, part=part, extras="all" if strict else "step"
+    )
+    click.echo(reports.report(result, _styled, part, strict, everything))
+    if result.unloadable:
+        return False
+    with progress.optional(), progress.editing(folder) as record:
+        others = [name for name in record.parts.get(str(step.number), []) if part and name != part]
+        record.parts[str(step.number)] = others + reports.finished(result)
+        if part is None and reports.passes(result, strict=False):
+            record.steps.add(step.number)
+            record.current = max(step.number, record.current or 0)
+        elif result.failure and (record.current or 0) > step.number:
+            click.echo(
+                f"You are on step {record.current}, which may have changed what this test asks."
+            )
+    package = code.find(folder)
+    if part is None and not result.failure and package.is_dir():
+        if not supplies.reaches(package, step) and supplies.files(step):
+            click.echo(
+                "This check used the course's supplied code. `next` adds it to your package."
+            )
+    return reports.passes(result, strict, part)

@@ -13,7 +13,9 @@ from .options import wants_colour, workspace_option
 @click.command("list")
 @workspace_option
 def list_steps(folder: Path | None) -> None:
-    """List the steps, with their minutes and your progress."""
+    """List the steps, with the minutes to read and to build each, and your progress."""
+    from ..mine.shares import building_minutes
+
     folder, record = workspace.locate(folder), None
     if workspace.exists(folder):
         with progress.optional():
@@ -23,9 +25,11 @@ def list_steps(folder: Path | None) -> None:
     for number, (stage, steps) in enumerate(stages, 1):
         if number > 1:
             click.echo()
-        click.secho(f"Stage {number}: {stage}", bold=wants_colour() or None)
+        heading = f"Stage {number}: {stage}"
+        click.secho(f"{heading:{width + 6}}     read    build", bold=wants_colour() or None)
         for step in steps:
-            line = f"{step.number:4}  {step.title:{width}}  {step.minutes:3} min"
+            build = f"{minutes} min" if (minutes := building_minutes(step)) else "-"
+            line = f"{step.number:4}  {step.title:{width}}  {step.minutes:3} min  {build:>7}"
             click.echo(f"{line}  {_progress(step, record)}".rstrip() if record else line)
     if record:
         names = {name for step in catalog.steps() for name in progress.exercise_names(step)}

@@ -8,15 +8,16 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from .. import catalog, progress
 from ..catalog import Step
 from ..errors import CourseError
 from . import code
 from .failures import Failure
-from .tasks import task_of
+from .parts import Part, plan_of
 
 EVENTS = "events.jsonl"
 STACK = "stack.txt"
@@ -31,28 +32,98 @@ def seconds_for(step: int) -> int:
 
 
 @dataclass
+class Request:
+    """What the worker is to run."""
+
+    workspace: str
+    step: int
+    seconds: float | None
+    thorough: bool
+    part: str | None
+    alone: bool
+    extras_from: int  # the first step whose extra tests are run
+
+
+@dataclass(eq=False)
+class Outcome:
+    """One test, and how it went."""
+
+    title: str
+    step: int
+    part: str
+    is_extra: bool
+    about: str
+    passed: bool = False
+    skipped: str | None = None  # the reason
+    failure: Failure | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        """False too for a test that never ran, after a timeout or a crash."""
+        return self.passed or self.skipped is not None
+
+
+@dataclass
 class Result:
-    """How a framework fared in the tests that it must pass at one step."""
+    """How a framework fared at one step. The counts are of core tests."""
 
     step: Step
-    total: int = 0
-    passed: int = 0
-    skipped: list[str] = field(default_factory=list)  # the reason for each
-    failure: Failure | None = None  # the first
+    outcomes: list[Outcome] = field(default_factory=list)
+    unloadable: Failure | None = None  # why the framework could not be imported
+
+    @property
+    def core(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if not outcome.is_extra]
+
+    @property
+    def extras(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.is_extra]
+
+    @property
+    def total(self) -> int:
+        return len(self.core)
+
+    @property
+    def passed(self) -> int:
+        return sum(outcome.passed for outcome in self.core)
+
+    @property
+    def skipped(self) -> list[str]:
+        return [outcome.skipped for outcome in self.core if outcome.skipped is not None]
+
+    @property
+    def failure(self) -> Failure | None:
+        """The first failure of the first unfinished part, or else of an earlier step."""
+        return self.unloadable or next((o.failure for o in self.core if o.failure), None)
+
+    def of(self, part: Part) -> list[Outcome]:
+        """The tests that decide whether one of this step's parts is finished."""
+        tests = self.extras if part.optional else self.core
+        return [o for o in tests if (o.step, o.part) == (self.step.number, part.name)]
 
 
 def check(
-    workspace: Path, step: Step, seconds: float | None = None, thorough: bool = False
+    workspace: Path,
+    step: Step,
+    seconds: float | None = None,
+    thorough: bool = False,
+    *,
+    part: str | None = None,
+    alone: bool = False,
+    extras: Literal["none", "step", "all"] = "step",
 ) -> Result:
-    """Try the framework in a workspace. It stops at the first failure, unless `thorough`."""
-    task_of(step)  # refuses a step without tests
+    """Try the framework in a workspace: on one `part`, on the step `alone`, or on all so far.
+
+    Unless `thorough`, the `extras` run only if the core tests pass.
+    """
+    plan = plan_of(step)  # refuses a step without tests
+    if part is not None:
+        plan.part(part)
     mine = code.find(workspace).parent
-    request = {
-        "workspace": str(workspace),
-        "step": step.number,
-        "seconds": seconds,
-        "thorough": thorough,
-    }
+    first = {"none": step.number + 1, "step": step.number, "all": 1}[extras]
+    request = Request(
+        str(workspace), step.number, seconds, thorough, part, alone or bool(part), first
+    )
     with tempfile.TemporaryDirectory(prefix="dezero-check-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         for file in (EVENTS, STACK):
@@ -61,7 +132,7 @@ def check(
         return _result(step, scratch, mine, status)
 
 
-def _run(request: dict[str, object], scratch: Path, patience: float) -> int | None:
+def _run(request: Request, scratch: Path, patience: float) -> int | None:
     """Run the worker, and return its exit status, or None if it fell silent and was killed."""
     unwanted = ("PYTEST_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONINSPECT")
     environment = {key: value for key, value in os.environ.items() if not key.startswith(unwanted)}
@@ -73,7 +144,7 @@ def _run(request: dict[str, object], scratch: Path, patience: float) -> int | No
         progress.SWITCH: "off",
     }
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{__package__}.worker", json.dumps(request)],
+        [sys.executable, "-P", "-m", f"{__package__}.worker", json.dumps(asdict(request))],
         cwd=scratch,
         env=environment,
         stdin=subprocess.DEVNULL,
@@ -96,34 +167,40 @@ def _run(request: dict[str, object], scratch: Path, patience: float) -> int | No
 
 
 def _result(step: Step, scratch: Path, mine: Path, status: int | None) -> Result:
-    result, test = Result(step), None
+    result, seconds = Result(step), None
+    test = loading = Outcome("", 0, "", False, "")
     # What follows the last newline was cut off.
     for line in (scratch / EVENTS).read_text(encoding="utf-8").split("\n")[:-1]:
         match json.loads(line):
             case {"broken": problem}:
                 raise CourseError(f"The course's tests cannot be loaded. {problem}")
-            case {"total": total}:
-                result.total = total
-            case {"begin": _} as event:
-                test = event
+            case {"tests": tests}:
+                result.outcomes = [Outcome(**fields) for fields in tests]
+            case {"begin": index, "seconds": seconds}:
+                test = loading if index is None else result.outcomes[index]
             case {"passed": _}:
-                result.passed += 1
+                test.passed = True
             case {"skipped": reason}:
-                result.skipped.append(reason)
-            case {"failed": parts} if test and not result.failure:
-                result.failure = Failure(**parts | {"test": test["begin"], "step": test["step"]})
-    if test is None:
+                test.skipped = reason
+            case {"failed": fields}:
+                test.failure = Failure(**fields | {"test": test.title, "step": test.step})
+    if seconds is None:
         raise CourseError(f"pytest did not start (exit status {status}): install the course again.")
-    if result.failure is None and result.passed + len(result.skipped) < result.total:
+    # The worker ends early of its own accord only after a failure, and before the extras.
+    failed = loading.failure or result.failure or test.failure
+    unrun = [o for o in result.outcomes if not o.is_clear and not o.failure]
+    if unrun and (test in unrun or not failed):
+        test = loading if test is loading else unrun[0]
         stack = (scratch / STACK).read_text(encoding="ascii", errors="replace")
         if stack or status is None:
-            result.failure = _timeout(stack, mine, test["seconds"])
+            test.failure = _timeout(stack, mine, seconds)
         else:
-            result.failure = Failure(
+            test.failure = Failure(
                 f"Python stopped before the end, with exit status {status}",
-                cause="The code crashed Python, ran out of memory, or ended the process itself.",
+                idea="Code may crash Python, use up the memory, or end the process itself.",
             )
-        result.failure.test, result.failure.step = test["begin"], test["step"]
+        test.failure.test, test.failure.step = test.title, test.step
+    result.unloadable = loading.failure
     return result
 
 
@@ -143,6 +220,5 @@ def _timeout(stack: str, mine: Path, seconds: float) -> Failure:
         f"no answer within {seconds:g} s",
         given=test_code(frames),
         where=own_line(frames, mine),
-        cause="An endless loop. Does every round take something off the list that it works "
-        "through? If the code is only slow, allow it more with --timeout.",
+        idea="Either a loop never ends, or the code is only slow: --timeout allows it more.",
     )

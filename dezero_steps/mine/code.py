@@ -21,6 +21,8 @@ from ..reading.source import Files
 FOLDER = "mine"
 BACKUPS = "backups"
 SINGLE = f"{NAME}.py"
+SUPPLIED = "supplied"  # a folder in the package
+CONNECT = "from .supplied import connect\n\nconnect()\n"
 MAX_FILE_BYTES = 1_000_000
 BLANK = '"""My deep learning framework."""\n\nimport numpy as np\n'
 INIT = '"""My deep learning framework."""\n\nfrom . import core\nfrom .core import *\n'
@@ -100,7 +102,8 @@ def as_package(single: bytes) -> dict[str, bytes]:
 def replace(workspace: Path, files: dict[str, bytes], step: int | None) -> Path | None:
     """Make `files` the framework. Any other that was there, at `step`, goes to the folder returned.
 
-    The new files are complete before the old ones move, and a failure moves the old ones back.
+    The new files and the backup are complete before the old ones move, and
+    a failure moves the old ones back.
     """
     mine = workspace / FOLDER
     old = [path for path in (mine / SINGLE, mine / NAME) if os.path.lexists(path)]
@@ -117,20 +120,40 @@ def replace(workspace: Path, files: dict[str, bytes], step: int | None) -> Path 
                 new.rename(mine / new.name)
                 return None
             backup = _new_backup(workspace, step)
+            aside = Path(scratch, ".old")
+            aside.mkdir()
+            for path in old:
+                _copy(path, backup / path.name)
             try:
                 for path in old:
-                    shutil.move(path, backup)
+                    path.rename(aside / path.name)
                 new.rename(mine / new.name)
             except BaseException:
                 for path in old:
                     if not os.path.lexists(path):
-                        shutil.move(backup / path.name, path)
+                        shutil.move(aside / path.name, path)
+                shutil.rmtree(backup, ignore_errors=True)
                 raise
             return backup
     except FileExistsError as error:
         raise CourseError(f"Cannot write to {mine}: {error.filename} is in the way.") from error
     except OSError as error:
         raise CourseError(f"Cannot write to {mine}: {error.strerror or error}.") from error
+
+
+def _copy(path: Path, to: Path, above: tuple[Path, ...] = ()) -> None:
+    """Copy what a link leads to, since a relative link would dangle in its new place."""
+    real = Path(os.path.realpath(path))
+    if path.is_file():
+        shutil.copy2(path, to)
+    elif path.is_dir() and not any(
+        folder.is_relative_to(real) for folder in (*above, to.resolve())
+    ):
+        to.mkdir()
+        for child in path.iterdir():
+            _copy(child, to / child.name, (*above, real))
+    elif path.is_symlink():  # it leads nowhere, or to a folder that it lies in
+        to.symlink_to(real)
 
 
 def _holds(mine: Path, old: list[Path], files: dict[str, bytes]) -> bool:

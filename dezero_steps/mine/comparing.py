@@ -17,6 +17,8 @@ class OwnDiff(Diff):
         self.is_package = code.SINGLE not in files
         if self.is_package:
             mine = {name.removeprefix(f"{NAME}/"): text for name, text in files.items()}
+            mine = {n: text for n, text in mine.items() if not n.startswith(f"{code.SUPPLIED}/")}
+            mine["__init__.py"] = mine["__init__.py"].removesuffix(f"\n{code.CONNECT}")
         else:
             mine = {changes.ONE_FILE: files[code.SINGLE]}
         self.old, self.new = None, step

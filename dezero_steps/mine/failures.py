@@ -17,7 +17,7 @@ class Failure:
     right: str = ""
     given: str = ""
     cause: str = ""
-    idea: str = ""  # what the test is about, where that may not be the cause
+    idea: str = ""  # what the test is about, which need not be why it failed
     where: str = ""  # the learner's line
     printed: str = ""
     test: str = ""
@@ -32,7 +32,7 @@ class Failure:
             "Right": self.right,
             "Where": self.where,
             "Likely cause": self.cause,
-            "Remember": self.idea,
+            "Background": self.idea,
             "You printed": self.printed,
         }
         lines = []

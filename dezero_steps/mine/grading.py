@@ -70,7 +70,7 @@ def grade(submission: Path, step: Step | None, seconds: float | None) -> Row:
                 raise CourseError("No step is recorded: name one with --step.")
             step = catalog.get_step(record.current)
         row.step = step.number
-        result = checking.check(folder, step, seconds, thorough=True)
+        result = checking.check(folder, step, seconds, extras="none")
     except (OSError, ValueError) as error:  # a CourseError, or a report that the code spoiled
         row.problem = f"{row.problem} {error}".strip()
         return row

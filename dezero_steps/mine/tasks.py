@@ -1,61 +1,111 @@
-"""What a step asks of the learner, and hints.
+"""What a step asks of the learner, in words. The sizes come from the snapshots."""
 
-A task is the docstring of the step's tests. The names, places and hints come from those tests and
-from the snapshots, so that none of them can drift.
-"""
-
-import ast
-import re
 import textwrap
-from pathlib import Path
 
-from .. import catalog
 from ..catalog import Step
-from ..errors import CourseError
 from ..import_alias import NAME
-from ..reading import changes, source
-from ..reading.source import Block
-from . import code
+from ..reading import changes
+from ..reading.changes import Pair
+from . import code, shares
 from .failures import WIDTH
+from .names import ROOT, Names
+from .parts import Part, plan_of, quoted
 
 
-def tests_of(step: Step) -> Path:
-    return catalog.STEP_TESTS / f"test_{step.number:02}.py"
-
-
-def _parsed_tests(step: Step) -> ast.Module:
-    if not tests_of(step).is_file():
-        raise CourseError(f"The tests of step {step.number} are missing: {tests_of(step)}.")
-    return ast.parse(tests_of(step).read_bytes())
-
-
-def task_of(step: Step) -> str:
-    """What must newly work."""
-    return ast.get_docstring(_parsed_tests(step)) or ""
-
-
-def _changed(step: Step) -> list[changes.Pair]:
-    """The definitions that the snapshot adds, alters or moves."""
-    pairs = changes.between(changes.previous(step), step).pairs
-    return [p for p in pairs if p.new and (p.moved or not p.old or p.old.texts != p.new.texts)]
-
-
-def _path(block: Block) -> str:
-    name = code.SINGLE if block.file == changes.ONE_FILE else f"{NAME}/{block.file}"
+def path_of(file: str) -> str:
+    """Where a snapshot's file is in a workspace."""
+    name = code.SINGLE if file == changes.ONE_FILE else f"{NAME}/{file}"
     return f"{code.FOLDER}/{name}"
 
 
-def _wrapped(text: str, first: str, rest: str) -> str:
-    return textwrap.fill(text, WIDTH, initial_indent=first, subsequent_indent=rest)
+def wrapped(text: str, first: str, rest: str) -> str:
+    line = " ".join(text.split())
+    return textwrap.fill(
+        line, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+    )
 
 
-def places(step: Step) -> str:
-    """The files that the snapshot changes, each with those of its names that the task mentions.
+def task_of(step: Step, only: str | None = None) -> str:
+    """What must newly work: in the whole step, or `only` in one part."""
+    plan = plan_of(step)
+    chosen = plan.parts if only is None else [plan.part(only)]
+    return "\n\n".join(
+        filter(None, [plan.summary, *(_part(step, p) for p in chosen), _given(step)])
+    )
 
-    The snapshot's other names are helpers, which a learner may do without.
-    """
-    words = set(re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", task_of(step)))))
-    changed = _changed(step)
+
+def _part(step: Step, part: Part) -> str:
+    plan, size = plan_of(step), shares.shares_of(step).size(part)
+    lines = f"about {size} line{'s' * (size != 1)}" if size else "no new code"
+    if not plan.is_divided:
+        where = _guessed_places(step, shares.shares_of(step).parts[part])
+        return f"{part.task}\n\nWhere ({lines}):\n{where}" if where else part.task
+    head = f"Part {plan.parts.index(part) + 1} of {len(plan.parts)}: {part.name}"
+    head += f" ({'optional, ' * part.optional}{lines})"
+    rows = [wrapped(f"{path_of(file)}: {what}", "  ", "    ") for file, what in places(step, part)]
+    if size and not step.path.is_dir():
+        head += f", in {path_of(changes.ONE_FILE)}"
+    texts = [head, part.task, rows and "Where:\n" + "\n".join(rows)]
+    if part.extra:
+        texts.append(f"Extra, if you like:\n{part.extra}")
+    return "\n\n".join(text for text in texts if text)
+
+
+def places(step: Step, part: Part) -> list[tuple[str, str]]:
+    """Files, each with what to do there: those declared, and then the imports that follow."""
+    found = dict(part.where)
+    pairs = shares.shares_of(step).parts[part]
+    if not step.path.is_dir() or not pairs:
+        return list(found.items())
+    old, new = (Names(shares.files_of(s)) for s in (changes.previous(step), step))
+    own = {shares.key(pair.block) for pair in pairs}
+    words = quoted(part.task, part.extra)
+    for file in (file for file in new.modules if file.endswith(ROOT)):
+        names = []
+        for name in new.imports(file):
+            target = new.resolve(file, name)
+            if target and name not in old.imports(file):
+                is_module = not target[1] and _first_to_fill(step, target[0]) is part
+                if is_module or (target in own and name in words):
+                    names.append(f"`{name}`")
+        if names:
+            found.setdefault(file, f"Import {', '.join(names)}.")
+    return list(found.items())
+
+
+def _first_to_fill(step: Step, module: str) -> Part | None:
+    """The part that puts the first code in a new module."""
+    inside = module.removesuffix(ROOT)
+    for part, pairs in shares.shares_of(step).parts.items():
+        if any(pair.block.file.startswith(inside) for pair in pairs):
+            return part
+    return None
+
+
+def _given(step: Step) -> str:
+    """What is supplied, and how to reach it."""
+    pairs = [pair for pair in shares.shares_of(step).supplied if pair.block.is_named]
+    if not pairs:
+        return ""
+    supply, before = plan_of(step).supply, shares.supplied_keys(changes.previous(step) or step)
+    texts = [f"Supplied, in {path_of(code.SUPPLIED)}/", supply.task if supply else ""]
+    renewed = (
+        p.block.name.partition(".")[0] for p in pairs if p.old and shares.is_among(p.old, before)
+    )
+    if names := ", ".join(f"`{name}`" for name in dict.fromkeys(renewed)):
+        advice = "If your own files define one, delete it there to get the new version."
+        texts.append(wrapped(f"This step renews {names}. {advice}", "", ""))
+    if supply:
+        texts.append(
+            f"In your own modules, write `from {NAME}.{code.SUPPLIED} import name`. "
+            "If you define one of these\nnames yourself, yours is used."
+        )
+    return "\n\n".join(filter(None, texts))
+
+
+def _guessed_places(step: Step, changed: list[Pair]) -> str:
+    """For a step without parts: the files that it changes, with the names in the task."""
+    words = plan_of(step).asked_names()
     added = {pair.block.name for pair in changed if not pair.old}
     files: dict[str, dict[str, list[str]]] = {}
     for pair in changed:
@@ -71,64 +121,12 @@ def places(step: Step) -> str:
         elif (name := owner or name) in words and name not in added:
             verb = "change"
         if verb:
-            files.setdefault(_path(pair.block), {}).setdefault(verb, []).append(name)
+            files.setdefault(path_of(pair.block.file), {}).setdefault(verb, []).append(name)
         elif pair.old and not pair.moved and pair.block.is_named:
-            files.setdefault(_path(pair.block), {})
+            files.setdefault(path_of(pair.block.file), {})
     lines = []
     for path, verbs in files.items():
         lines.append(f"  {path}")
         for verb, names in sorted(verbs.items()):
-            lines.append(_wrapped(", ".join(dict.fromkeys(names)), f"    {verb}: ", " " * 6))
+            lines.append(wrapped(", ".join(dict.fromkeys(names)), f"    {verb}: ", " " * 6))
     return "\n".join(lines)
-
-
-def hints(step: Step) -> list[str]:
-    """Hints that give away more and more. The last is the course's own code."""
-    traps = [
-        _wrapped(" ".join(docstring.split()), "- ", "  ")
-        for test in _parsed_tests(step).body
-        if isinstance(test, ast.FunctionDef) and test.name.startswith("test_")
-        if not any("snapshot_only" in ast.unparse(mark) for mark in test.decorator_list)
-        if (docstring := ast.get_docstring(test))
-    ]
-    stages = ["what the tests look for.\n\n" + "\n".join(traps)]
-    if changed := _changed(step):
-        difference = changes.step_diff(step).rstrip()
-        stages += [
-            "an outline of the course's answer. You need not have the same helpers.\n\n"
-            + _outline([pair.block for pair in changed if pair.block.is_named]),
-            f"the course's answer.\n\n{difference}",
-        ]
-    return stages
-
-
-def _outline(blocks: list[Block]) -> str:
-    """Each definition's first line and docstring, without its body."""
-    lines, path, owner = [], "", ""
-    for block in blocks:
-        text = textwrap.dedent(source.text([block]))
-        if _path(block) != path:
-            path = _path(block)
-            lines += ["", f"# {path}"]
-        parent = block.name.rpartition(".")[0]
-        if parent and parent != owner:
-            lines += ["", f"class {parent}:"]
-        elif not parent:
-            lines.append("")
-        owner = parent or block.name
-        lines += textwrap.indent(_head(text), "    " if parent else "").splitlines()
-    return "\n".join(lines).strip()
-
-
-def _head(text: str) -> str:
-    try:
-        node = ast.parse(text).body[0]
-    except (SyntaxError, IndexError):  # the first line of a class, which has no body of its own
-        return text
-    if not isinstance(node, ast.FunctionDef):
-        return text
-    first = node.body[0]
-    if ast.get_docstring(node):
-        return "\n".join(text.splitlines()[: first.end_lineno])
-    head = text.splitlines()[: first.lineno - 1]
-    return "\n".join(line for line in head if not line.lstrip().startswith("#")) + " ..."

@@ -5,7 +5,6 @@ got even if it is stopped or crashes.
 """
 
 import faulthandler
-import inspect
 import io
 import json
 import os
@@ -21,11 +20,11 @@ import pytest
 
 from .. import catalog
 from ..testing import MARKERS, holds_on, step_of
-from . import code, loading
-from .checking import EVENTS, MEMORY_BYTES, STACK, seconds_for
+from . import code, loading, supplies
+from .checking import EVENTS, MEMORY_BYTES, STACK, Outcome, Request, seconds_for
 from .diagnosis import diagnose
 from .failures import Failure
-from .tasks import tests_of
+from .parts import plan_of, tests_of
 
 PRINTED_LINES = 10
 PRINTED_CHARACTERS = 1000
@@ -49,8 +48,11 @@ class Tail(io.TextIOBase):
 class Trial:
     """A pytest plugin that picks the tests for one step, and reports on each."""
 
-    def __init__(self, workspace: Path, step: int, seconds: float | None) -> None:
-        self.workspace, self.step, self.seconds = workspace, step, seconds
+    def __init__(self, request: Request) -> None:
+        self.request, self.workspace = request, Path(request.workspace)
+        self.step = catalog.get_step(request.step)
+        self.tests: dict[pytest.Function, Outcome] = {}
+        self.core_failed = False
         self.events = open(EVENTS, "w", encoding="utf-8", buffering=1)
         self.stack = open(STACK, "w")
         self.output = Tail()
@@ -60,14 +62,14 @@ class Trial:
     def tell(self, **event: Any) -> None:
         self.events.write(json.dumps(event) + "\n")
 
-    def begin(self, test: str, step: int) -> None:
+    def begin(self, test: int | None, step: int) -> None:
         """Start the clock. When it runs out, a thread in C writes down the stack and exits."""
-        seconds = self.seconds or seconds_for(step)
-        self.tell(begin=test, step=step, seconds=seconds)
+        seconds = self.request.seconds or seconds_for(step)
+        self.tell(begin=test, seconds=seconds)
         faulthandler.dump_traceback_later(seconds, exit=True, file=self.stack)
 
     def explain(self, error: BaseException, idea: str = "") -> Failure:
-        failure = diagnose(error, self.workspace / code.FOLDER, idea)
+        failure = diagnose(error, self.workspace / code.FOLDER, self.step, idea)
         failure.printed = self.output.take()
         return failure
 
@@ -84,25 +86,46 @@ class Trial:
             self.tell(broken=f"{report.nodeid}: {report.longreprtext.splitlines()[-1]}")
 
     def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
-        items[:] = sorted(filter(self.is_asked, items), key=self.is_resumed)
-        self.tell(total=len(items))
+        """This step's parts come first, then the earlier steps, and then the extras."""
+        self.tests = {item: test for item in items if (test := self.asked(item))}
+        order = {item: (t.is_extra, t.step < self.step.number) for item, t in self.tests.items()}
+        items[:] = sorted(order, key=order.__getitem__)
+        self.tell(tests=[asdict(self.tests[item]) for item in items])
 
-    def is_asked(self, item: pytest.Function) -> bool:
-        ours_alone = "dz" not in item.fixturenames or item.get_closest_marker("snapshot_only")
-        return not ours_alone and holds_on(item, self.step)
+    def asked(self, item: pytest.Function) -> Outcome | None:
+        """Describe a test, if it is to run."""
+        step = catalog.get_step(step_of(item))
+        place = plan_of(step).place_of(item.originalname)
+        if not place or item.get_closest_marker("snapshot_only"):
+            return None
+        if not holds_on(item, self.step.number) or self.request.part not in (None, place[0].name):
+            return None
+        part, test = place
+        if test.is_extra and step.number < self.request.extras_from:
+            return None
+        title = item.originalname.removeprefix("test_").replace("_", " ")
+        title = f"{title} {item.name.removeprefix(item.originalname)}".strip()
+        return Outcome(title, step.number, part.name, test.is_extra, test.about)
 
-    def is_resumed(self, item: pytest.Function) -> bool:
-        """Was this test paused until now? If so, this step's own tests name a fault better."""
-        return step_of(item) < self.step and not holds_on(item, self.step - 1)
+    def spare_supplies(self) -> Path | None:
+        """A workspace that lacks the supplied code is checked with a copy, and left as it is."""
+        package, spare = code.find(self.workspace), Path("spare").absolute()
+        is_taken = package.is_file() or (package / f"{code.SUPPLIED}.py").exists()
+        if is_taken or supplies.reaches(package, self.step) or not supplies.files(self.step):
+            return None
+        spare.mkdir()
+        supplies.add(spare, self.step)
+        return spare
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, Any, Any]:
         with redirect_stdout(self.output), redirect_stderr(self.output):  # type: ignore[type-var]
             sys.dont_write_bytecode = True  # the workspace is left as it is
             os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-            self.begin("", 0)
+            spare = self.spare_supplies()
+            self.begin(None, 0)
             try:
-                self.framework = loading.load(self.workspace)
+                self.framework = loading.load(self.workspace, spare)
             except BaseException as error:
                 self.tell(failed=asdict(self.explain(error)))
                 pytest.exit("the framework cannot be imported")
@@ -110,9 +133,10 @@ class Trial:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Function) -> Generator[None, Any, Any]:
-        title = item.originalname.removeprefix("test_").replace("_", " ")
-        case = item.name.removeprefix(item.originalname)
-        self.begin(f"{title} {case}".strip(), step_of(item))
+        test = self.tests[item]
+        if test.is_extra and self.core_failed and not self.request.thorough:
+            pytest.exit("the extras can wait")
+        self.begin(item.session.items.index(item), test.step)
         self.output.take()
         self.outcome = {"passed": True}
         result = yield
@@ -127,11 +151,11 @@ class Trial:
         if isinstance(error, pytest.skip.Exception):
             self.outcome = {"skipped": str(error)}
         else:
-            idea = " ".join((inspect.getdoc(item.function) or "").split())
-            self.outcome = {"failed": asdict(self.explain(error, idea))}
+            self.core_failed |= not self.tests[item].is_extra
+            self.outcome = {"failed": asdict(self.explain(error, self.tests[item].about))}
 
 
-def main(workspace: str, step: int, seconds: float | None, thorough: bool) -> None:
+def main(request: Request) -> None:
     """Run in an empty folder, which gets the reports and the tests' own files."""
     if sys.platform == "linux":
         import resource
@@ -142,19 +166,20 @@ def main(workspace: str, step: int, seconds: float | None, thorough: bool) -> No
 
     Path("pytest.ini").touch()  # so that no other project's settings apply
     options = "-c pytest.ini --noconftest --import-mode=importlib --basetemp=tmp"
-    options += " --assert=plain --capture=no --tb=no" + ("" if thorough else " --exitfirst")
+    options += " --assert=plain --capture=no --tb=no"
     unwanted = ("cacheprovider", "debugging", "faulthandler", "stepwise", "doctest", "junitxml")
+    steps = catalog.steps()[request.step - 1 if request.alone else 0 : request.step]
     pytest.main(
         [
             *options.split(),
             *(f"-pno:{plugin}" for plugin in unwanted),
             f"--rootdir={catalog.STEP_TESTS}",
             f"--confcutdir={catalog.STEP_TESTS}",
-            *(str(path) for path in map(tests_of, catalog.steps()[:step]) if path.is_file()),
+            *(str(path) for path in map(tests_of, steps) if path.is_file()),
         ],
-        [Trial(Path(workspace), step, seconds)],
+        [Trial(request)],
     )
 
 
 if __name__ == "__main__":
-    main(**json.loads(sys.argv[1]))
+    main(Request(**json.loads(sys.argv[1])))

@@ -81,3 +81,22 @@ def imports_undone(monkeypatch):
     yield
     for name in [name for name in sys.modules if is_within(name, NAME) or name == "helpers"]:
         del sys.modules[name]
+
+
+@pytest.fixture
+def plain_package(engine):
+    """Give a learner the engine with no extras, as a package of three flat files."""
+
+    def write(learner):
+        core, rest = engine("plain").split("class Square(Function):")
+        functions, utils = rest.split("def numerical_diff")
+        (learner.mine / NAME).mkdir(parents=True, exist_ok=True)
+        for name, text in {
+            "core": core,
+            "functions": f"from .core import *\n\nclass Square(Function):{functions}",
+            "utils": f"from .core import *\n\ndef numerical_diff{utils}",
+            "__init__": "from .core import *\nfrom .functions import *\nfrom .utils import *\n",
+        }.items():
+            (learner.mine / NAME / f"{name}.py").write_text(text, encoding="utf-8")
+
+    return write

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dezero_steps import catalog, progress
-from dezero_steps.mine import tasks
+from dezero_steps.mine import code, hints, parts, shares, tasks
 from dezero_steps.reading import source
 
 every_step = pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
@@ -18,18 +18,19 @@ def test_start_gives_the_code_before_the_step_and_the_task(learner):
     printed = learner.run("start", 14)
     assert learner.file.read_bytes() == catalog.get_step(13).path.read_bytes()
     assert tasks.task_of(catalog.get_step(14)) in printed
-    assert "mine/dezero.py\n    change: Variable\n    define: Variable.cleargrad\n" in printed
+    assert "Part 2 of 2: cleargrad (about 2 lines), in mine/dezero.py\n" in printed
     assert printed.endswith(learner.run("task"))
 
 
 def test_a_late_start_gives_a_package(learner):
     printed = learner.run("start", 27)
-    assert "mine/dezero/functions/elementary.py\n    define: sin\n" in printed
+    assert "mine/dezero/functions/elementary.py" in printed
     package = {
         name.removeprefix("mine/dezero/"): text.decode()
         for name, text in learner.files().items()
-        if name.startswith("mine/")
+        if name.startswith("mine/") and "/supplied/" not in name
     }
+    package["__init__.py"] = package["__init__.py"].removesuffix(f"\n{code.CONNECT}")
     assert package == source.files(26)
 
 
@@ -141,7 +142,7 @@ def test_hints_come_in_stages(learner):
     learner.run("start", 14)
     first, second, third, again = (learner.run("hint", 14) for _ in range(4))
     assert "Hint 1 of 3" in first and "must be added" in first and "def " not in first
-    assert "def cleargrad(self)" in second and "x.grad + gx" not in second
+    assert "def backward(self)" in second and "x.grad + gx" not in second
     assert "+                    x.grad = x.grad + gx" in third and again == third
     assert learner.run("hint", "--number", 1) == first
     assert "Hint 1 of 1" in learner.run("hint", 15)
@@ -153,10 +154,32 @@ def test_a_hint_needs_no_workspace(learner):
 
 @every_step
 def test_every_step_has_a_task_and_hints(step):
-    changes_code = (catalog.SNAPSHOTS / "diffs" / f"{step.number:02}.diff").stat().st_size > 20
-    hints = tasks.hints(step)
-    assert tasks.task_of(step) and bool(tasks.places(step)) == changes_code
-    assert "\n- " in hints[0] and len(hints) == (3 if changes_code else 1)
+    assert tasks.task_of(step)
+    for part in parts.plan_of(step).parts:
+        stages = hints.hints(step, part)
+        assert "\n- " in stages[0] and len(stages) == (
+            3 if shares.shares_of(step).parts[part] else 1
+        )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes symbolic links")
+def test_a_backup_holds_the_code_and_not_a_link_to_it(learner):
+    learner.run("start", 22)
+    own = learner.file.rename(learner.folder / "engine.py")
+    learner.file.symlink_to("../engine.py")
+    learner.run("next", "--force")
+    kept = learner.folder / "backups" / "step22-1" / "dezero.py"
+    assert not kept.is_symlink() and kept.read_bytes() == own.read_bytes()
+
+    package = (learner.mine / "dezero").rename(learner.folder / "package")
+    (learner.mine / "dezero").symlink_to("../package")
+    (package / "linked.py").symlink_to("../engine.py")
+    (package / "up").symlink_to("..")
+    learner.run("start", 5)
+    kept = learner.folder / "backups" / "step23-1" / "dezero"
+    assert not kept.is_symlink() and (kept / "up").resolve() == learner.folder.resolve()
+    for folder in (kept, package):
+        assert (folder / "linked.py").read_bytes() == (folder / "core.py").read_bytes()
 
 
 def test_diff_compares_their_code_with_a_snapshot(learner):

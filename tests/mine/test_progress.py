@@ -121,7 +121,7 @@ def test_a_kernel_records_but_not_under_nbval_or_in_a_build(learner, file, monke
     monkeypatch.setenv(workspace.VARIABLE, str(learner.folder))
     before = learner.files()
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(SOLVE)])
-    lessons._execute(notebook, "solved")
+    lessons._execute(notebook, {}, "solved")
     assert "correct" in notebook.cells[0].outputs[0].text and learner.files() == before
 
     # The course's own configuration, on a notebook whose folder is the learner's workspace.

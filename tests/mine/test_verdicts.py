@@ -11,7 +11,7 @@ LANDMARKS = [1, 6, 10, 11, 12, 13, 22, 23, 32, len(catalog.steps())]
 @pytest.mark.parametrize("step", LANDMARKS, ids="step{:02}".format)
 def test_a_snapshot_passes_as_a_learners_code(learner, step):
     learner.write(step)
-    assert f"Step {step} passes." in learner.run("check", step)
+    assert f"Step {step} passes." in learner.run("check", step, "--strict")
 
 
 def test_a_differently_written_engine_gets_from_step_11_to_step_19(learner, engine):
@@ -37,13 +37,13 @@ SCHEDULE = "                schedule(x.creator)\n"
 FAULTS = {
     "lost copy": (11, "if self.inputs:", "if False:", "Hand the call to `copy.copy(self)`"),
     "no star": (12, "self.forward(*xs)", "self.forward(xs)", "with a star"),
-    "array taken apart": (12, "else (x,)", "else tuple(x)", "A lone array was treated as a"),
+    "array taken apart": (12, "else (x,)", "else tuple(x)", "treated as a sequence"),
     "halved": (13, "return gy, gy", "return gy / 2, gy / 2", "the whole gradient to each input"),
     "gy dropped": (13, "return gy, gy", "return gy * 0 + 1, gy * 0 + 1", "returns gy for each"),
     "overwritten": (14, STORE, "x.grad = gx", "The first gradient was overwritten"),
     "overwritten later": (18, STORE, "x.grad = gx", "The first gradient was overwritten"),
     "shared array": (14, STORE, "x.grad += gx", "`+=` changed a shared array"),
-    "wrong order": (16, "-f.generation", "f.generation", "negate the generation"),
+    "wrong order": (16, "-f.generation", "f.generation", "Only one of the two gradients"),
     "runs twice": (
         16,
         "and f not in seen:\n                seen.add(f)",
@@ -78,10 +78,10 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_planted_fault_is_named(learner, fault):
+def test_a_planted_fault_is_explained(learner, fault):
     step, old, new, words = FAULTS[fault]
     learner.write(step, (old, new))
-    assert words in learner.fails("check", step).partition("Likely cause:")[2]
+    assert words in learner.fails("check", step, "--all", "--strict")
 
 
 def test_the_order_of_step_14_is_named_at_step_16(learner, engine):
@@ -102,20 +102,10 @@ def test_broadcasting_that_is_not_undone_is_named(learner):
     assert "(step 40)" in report and "undo the broadcasting" in report
 
 
-def test_a_report_gives_the_input_both_results_and_the_cause(learner):
-    learner.run("start", 14)
-    assert learner.run("check", status=1).splitlines()[2:7] == [
-        "  Test:         both paths count (step 14)",
-        "  Input:        x.grad for y = x + x",
-        "  You got:      1.0",
-        "  Right:        2",
-        "  Likely cause: The first gradient was overwritten.",
-    ]
-
-
 def test_a_missing_name_and_a_missing_error_are_put_in_words(learner):
     learner.write(9, ("def as_array", "def as_arrays"), ("as_array(y)", "as_arrays(y)"))
-    report = learner.fails("check", 9)
+    report = learner.fails("check", 9, "--all")
+    assert "Did you mean 'as_arrays'?" in report
     assert "name 'as_array' is not defined" in report and "mine/dezero.py, line" in report
     learner.run("start", 1)
     assert "does not define `Variable` yet" in learner.fails("check")

@@ -1,5 +1,7 @@
 """Runs each test in `test_NN.py` on step NN and on every later step, through the `dz` fixture.
 
+A part's core tests also run on the course's answer up to that part, with the later parts undone.
+
 `dezero-steps check` runs the same tests on a learner's code without this file, and with no plugins.
 """
 
@@ -8,6 +10,8 @@ import os
 import pytest
 
 from dezero_steps import catalog
+from dezero_steps.authoring.partial import load_after
+from dezero_steps.mine.parts import plan_of
 from dezero_steps.testing import MARKERS, holds_on, step_of
 
 
@@ -21,12 +25,21 @@ def pytest_generate_tests(metafunc):
         return
     first = step_of(metafunc.definition)
     steps = [step for step in catalog.steps() if holds_on(metafunc.definition, step.number)]
+    versions = [(step, None) for step in steps]
     if os.environ.get("DEZERO_STEPS_ON_PREVIOUS"):  # to show that each step's tests need that step
-        steps = catalog.steps()[max(first - 2, 0) : first - 1]
-    metafunc.parametrize("dz", steps, ids=lambda step: step.module_name, indirect=True)
+        versions = [(step, None) for step in catalog.steps()[max(first - 2, 0) : first - 1]]
+    elif steps and steps[0].number == first:
+        plan = plan_of(steps[0])
+        part, test = plan.place_of(metafunc.definition.name) or (None, None)
+        if part in plan.parts and not test.is_extra:
+            if part is not plan.parts[-1] or any(other.optional for other in plan.parts):
+                versions.insert(0, (steps[0], part))
+    ids = [step.module_name + (f"-after-{part.name}" if part else "") for step, part in versions]
+    metafunc.parametrize("dz", versions, ids=ids, indirect=True)
 
 
 @pytest.fixture
-def dz(request):
+def dz(request, tmp_path_factory):
     """The framework under test."""
-    return request.param.load()
+    step, part = request.param
+    return load_after(step, part, tmp_path_factory.getbasetemp()) if part else step.load()

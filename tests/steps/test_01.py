@@ -1,13 +1,18 @@
-"""Define a class `Variable`, a box for a NumPy array.
-
-`Variable(data)` keeps the array that it is given, without copying it, in an attribute `data`.
-Assigning to `data` replaces the contents.
-"""
+"""Begin the framework with a box for a NumPy array."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "variable",
+    """
+    Define a class `Variable`. `Variable(data)` keeps the array that it is given, without copying
+    it, in an attribute `data`. Assigning to `data` replaces the contents.
+    """,
+    covers="Array Variable",
+)
 
 
 @pytest.mark.parametrize("shape", [(), (3,), (2, 3)], ids=["scalar", "vector", "matrix"])

@@ -1,16 +1,65 @@
-"""Define a base class `Function`, and a subclass `Square`.
-
-`Function.__call__(self, input)` takes a Variable, passes its array to `self.forward`, and returns
-the result in a new Variable. `Function.forward(self, x)` raises NotImplementedError.
-`Square.forward(self, x)` returns the square of the array x, and leaves x unchanged.
-"""
+"""A function is an object that takes a variable and returns a new one."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 pytestmark = pytest.mark.paused_on(11, why="functions take and return lists")
+
+
+part(
+    "function",
+    """
+    Define a base class `Function`. `__call__(self, input)` takes a Variable, passes its array to
+    `self.forward` once, and returns the result in a new Variable. The base class's
+    `forward(self, x)` raises NotImplementedError.
+    """,
+    covers="Function",
+)
+
+
+def test_a_subclass_needs_only_forward(dz):
+    """The packing belongs in `Function.__call__`, so that every `forward` sees bare arrays."""
+    received = []
+
+    class Scale(dz.Function):
+        def __init__(self, factor):
+            self.factor = factor
+
+        def forward(self, x):
+            received.append(type(x))
+            return self.factor * x
+
+    y = Scale(3)(dz.Variable(np.array([1.0, 2.0])))
+    expect("the number of times that forward ran", len(received), 1)
+    expect("the type that forward received", received[0], np.ndarray)
+    expect("a subclass that triples, on [1, 2]", y.data, [3, 6])
+
+
+def test_a_missing_forward_is_an_error(dz):
+    """`Function.forward` must raise NotImplementedError, not return it or do nothing."""
+    with pytest.raises(NotImplementedError):
+        dz.Function()(dz.Variable(np.array(1.0)))
+
+
+@pytest.mark.snapshot_only
+def test_the_error_names_the_class(dz):
+    class Cube(dz.Function):
+        pass
+
+    with pytest.raises(NotImplementedError, match="Cube does not define forward"):
+        Cube()(dz.Variable(np.array(1.0)))
+
+
+part(
+    "square",
+    """
+    Define `Square`, a subclass whose `forward(self, x)` returns the square of each element of x,
+    and leaves x unchanged.
+    """,
+    covers="Square",
+)
 
 
 def test_the_result_comes_back_in_a_box(dz):
@@ -33,41 +82,8 @@ def test_the_input_is_left_alone(dz):
     expect("x.data after squaring 3", x.data, 3, wrong={9: "The result overwrote the input."})
 
 
-def test_a_subclass_needs_only_forward(dz):
-    """The packing belongs in `Function.__call__`, so that every `forward` sees bare arrays."""
-    received = []
-
-    class Scale(dz.Function):
-        def __init__(self, factor):
-            self.factor = factor
-
-        def forward(self, x):
-            received.append(type(x))
-            return self.factor * x
-
-    y = Scale(3)(dz.Variable(np.array([1.0, 2.0])))
-    expect("the number of times that forward ran", len(received), 1)
-    expect("the type that forward received", received[0], np.ndarray)
-    expect("a subclass that triples, on [1, 2]", y.data, [3, 6])
-
-
 def test_a_function_object_can_be_called_again(dz):
     """Each call makes a new Variable, and leaves the results of earlier calls as they were."""
     f = dz.Square()
     first, second = f(dz.Variable(np.array(3.0))), f(dz.Variable(np.array(4.0)))
     expect("one Square object on 3 and then on 4", [first.data, second.data], [9, 16])
-
-
-def test_a_missing_forward_is_an_error(dz):
-    """`Function.forward` must raise NotImplementedError, not return it or do nothing."""
-    with pytest.raises(NotImplementedError):
-        dz.Function()(dz.Variable(np.array(1.0)))
-
-
-@pytest.mark.snapshot_only
-def test_the_error_names_the_class(dz):
-    class Cube(dz.Function):
-        pass
-
-    with pytest.raises(NotImplementedError, match="Cube does not define forward"):
-        Cube()(dz.Variable(np.array(1.0)))

@@ -1,14 +1,21 @@
-"""Define `Exp`, a subclass of `Function` whose `forward(self, x)` returns e to the power x.
-
-It works on each element of an array. Functions must chain, as in `Square()(Exp()(Square()(x)))`.
-"""
+"""Functions must chain, as in `Square()(Exp()(Square()(x)))`."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 pytestmark = pytest.mark.paused_on(11, why="functions take and return lists")
+
+
+part(
+    "exp",
+    """
+    Define `Exp`, a subclass of `Function` whose `forward(self, x)` returns e to the power of each
+    element of x.
+    """,
+    covers="Exp",
+)
 
 
 def test_exp_is_elementwise(dz):

@@ -1,17 +1,22 @@
-"""Each function can turn the gradient of its output into the gradient of its input.
-
-- A new `Variable` has `grad` set to None.
-- Calling a `Function` remembers the input variable, as `self.input`.
-- `Function.backward(gy)` raises NotImplementedError. `Square.backward(gy)` and `Exp.backward(gy)`
-  take an array, and return it times their slope at the remembered input.
-"""
+"""Each function can turn the gradient of its output into the gradient of its input."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 calls_an_object = pytest.mark.paused_on(11, why="function objects take and return lists")
+
+
+part(
+    "memory",
+    """
+    - A new `Variable` has `grad` set to None.
+    - Calling a `Function` remembers the input variable, as `self.input`.
+    - The base class's `backward(self, gy)` raises NotImplementedError.
+    """,
+    covers="Variable Function",
+)
 
 
 def test_a_new_variable_has_no_gradient(dz):
@@ -25,6 +30,31 @@ def test_a_function_remembers_its_input(dz):
     f, x = dz.Square(), dz.Variable(np.array(3.0))
     f(x)
     expect("f.input is x, after f(x)", f.input is x, True)
+
+
+def test_a_missing_backward_is_an_error(dz):
+    """The base class knows no derivative, so its `backward` must raise NotImplementedError."""
+    with pytest.raises(NotImplementedError):
+        dz.Function().backward(np.array(1.0))
+
+
+@pytest.mark.snapshot_only
+def test_the_error_names_the_subclass(dz):
+    class Cube(dz.Function):
+        pass
+
+    with pytest.raises(NotImplementedError, match="Cube does not define backward"):
+        Cube().backward(np.array(1.0))
+
+
+part(
+    "slopes",
+    """
+    Give `Square` and `Exp` a `backward(self, gy)`. It takes an array, and returns a new one: gy
+    times the function's slope at the remembered input.
+    """,
+    covers="Square Exp",
+)
 
 
 @calls_an_object
@@ -55,21 +85,6 @@ def test_three_calls_by_hand(dz):
     y = C(B(A(dz.Variable(np.array(0.5)))))
     gx = A.backward(B.backward(C.backward(np.ones_like(y.data))))
     expect("the slope of square(exp(square(x))) at 0.5", gx, 3.297443)
-
-
-def test_a_missing_backward_is_an_error(dz):
-    """The base class knows no derivative, so its `backward` must raise NotImplementedError."""
-    with pytest.raises(NotImplementedError):
-        dz.Function().backward(np.array(1.0))
-
-
-@pytest.mark.snapshot_only
-def test_the_error_names_the_subclass(dz):
-    class Cube(dz.Function):
-        pass
-
-    with pytest.raises(NotImplementedError, match="Cube does not define backward"):
-        Cube().backward(np.array(1.0))
 
 
 @pytest.mark.snapshot_only

@@ -1,13 +1,4 @@
-"""Calls link variables and functions into a graph, and a variable can run the backward pass.
-
-- `Variable.creator` is None, until `Variable.set_creator(f)` sets it.
-- Calling a function makes it the creator of its output, and stores `self.input` and `self.output`.
-- `Variable.backward()` starts from `self.grad`, which the caller has set, and fills in the `grad`
-  of every variable that this one was computed from.
-- A function object that is called again hands the call to a copy of itself (`copy.copy`), so that
-  both uses get the right gradient. A subclass's `__init__` need not call the base class's, so
-  give `input` its starting value of None on the class.
-"""
+"""Calls link variables and functions into a graph, and a variable can run the backward pass."""
 
 import inspect
 import sys
@@ -15,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 needs_backward = pytest.mark.paused_on(11, 12, why="backward is being rebuilt for several inputs")
 
@@ -25,6 +16,17 @@ def backward_from(dz, y, gy):
     boxed = "create_graph" in inspect.signature(y.backward).parameters
     y.grad = dz.Variable(np.array(gy)) if boxed else np.array(gy)
     y.backward()
+
+
+part(
+    "links",
+    """
+    - `Variable.creator` is None, until `Variable.set_creator(f)` sets it.
+    - Calling a function makes it the creator of its output, and stores the two variables as
+      `self.input` and `self.output`.
+    """,
+    covers="Variable Function",
+)
 
 
 @pytest.mark.paused_on(11, why="function objects take and return lists")
@@ -43,6 +45,22 @@ def test_a_function_knows_both_its_variables(dz):
     y = dz.Square()(x)
     expect("y.creator.input is x", y.creator.input is x, True)
     expect("y.creator.output is y", y.creator.output is y, True)
+
+
+part(
+    "backward",
+    """
+    `Variable.backward()` starts from `self.grad`, which the caller has set, and fills in the `grad`
+    of every variable that this one was computed from.
+    """,
+    covers="Variable.backward",
+    extra="""
+    - On a variable that has no creator, `backward` does nothing.
+    - A function object that is called again hands the call to a copy of itself (`copy.copy`), so
+      that both uses get the right gradient. A subclass's `__init__` need not call the base class's,
+      so give `input` its starting value of None on the class.
+    """,
+)
 
 
 @needs_backward
@@ -72,14 +90,6 @@ def test_the_pass_starts_from_the_gradient_given(dz):
 
 
 @needs_backward
-def test_a_leaf_has_nowhere_to_go(dz):
-    """`backward` must stop when there is no creator."""
-    x = dz.Variable(np.array(3.0))
-    backward_from(dz, x, 1.0)
-    expect("x.grad after x.backward()", x.grad, 1)
-
-
-@needs_backward
 @pytest.mark.parametrize("start, slope", [(-0.5, 4 * np.exp(-2)), (0.5, 0.5)], ids=["if", "else"])
 def test_the_graph_follows_if_and_for(dz, start, slope):
     """The links are made during each call, so the graph holds just the functions that ran."""
@@ -91,6 +101,16 @@ def test_the_graph_follows_if_and_for(dz, start, slope):
     expect(f"x.grad at {start}, for exp(x)⁴ if x < 0 else x⁴", x.grad, slope)
 
 
+@pytest.mark.extra
+@needs_backward
+def test_a_leaf_has_nowhere_to_go(dz):
+    """`backward` must stop when there is no creator."""
+    x = dz.Variable(np.array(3.0))
+    backward_from(dz, x, 1.0)
+    expect("x.grad after x.backward()", x.grad, 1)
+
+
+@pytest.mark.extra
 @needs_backward
 def test_one_object_serves_two_graphs(dz):
     """A second call must go to a copy, or it overwrites the links of the first."""
@@ -104,6 +124,7 @@ def test_one_object_serves_two_graphs(dz):
     expect("x1.grad for f(x1) at 5", x1.grad, 10)
 
 
+@pytest.mark.extra
 @needs_backward
 def test_one_object_twice_in_a_chain(dz):
     """One node stands for one call, so a second call needs a copy of the object."""
@@ -115,6 +136,7 @@ def test_one_object_twice_in_a_chain(dz):
     expect("x.grad for f(f(x)) at 3, with f = Square()", x.grad, 108)
 
 
+@pytest.mark.extra
 @needs_backward
 def test_the_copy_keeps_the_objects_settings(dz):
     """Copy the object with `copy.copy`. A new one would lack what `__init__` was given."""
@@ -131,7 +153,10 @@ def test_the_copy_keeps_the_objects_settings(dz):
             return gy * self.factor
 
     f, x = Scale(3.0), dz.Variable(np.array(1.0))
-    backward_from(dz, f(f(f(x))), 1.0)
+    a = f(x)
+    y = f(f(a))
+    expect("whether the first and third calls share a node", y.creator is a.creator, False)
+    backward_from(dz, y, 1.0)
     expect("x.grad for f(f(f(x))), where f triples", x.grad, 27)
 
 

@@ -1,8 +1,4 @@
-"""`Variable.backward()` uses a loop, so it works on chains longer than Python's recursion limit.
-
-There are no new names, and the gradients stay the same. Keep a list of functions still to run, and
-give each one the gradient of its own output.
-"""
+"""Make the backward pass work on chains longer than Python's recursion limit."""
 
 import inspect
 import sys
@@ -10,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 pytestmark = pytest.mark.paused_on(11, 12, why="backward is being rebuilt for several inputs")
 
@@ -20,6 +16,16 @@ def backward_from(dz, y, gy):
     boxed = "create_graph" in inspect.signature(y.backward).parameters
     y.grad = dz.Variable(np.array(gy)) if boxed else np.array(gy)
     y.backward()
+
+
+part(
+    "loop",
+    """
+    Rewrite `Variable.backward()` with a loop. There are no new names, and the gradients stay the
+    same. Keep a list of functions still to run, and give each one the gradient of its own output.
+    """,
+    covers="Variable.backward",
+)
 
 
 def test_each_function_gets_the_gradient_of_its_own_output(dz):

@@ -1,15 +1,9 @@
-"""`gradient_check(f, x, *, rtol=1e-4, atol=1e-5)` tests a backward pass against `numerical_diff`.
-
-`f` is an elementwise function from variable to variable, and `x` is a variable. Return the bool
-True if the two agree within the tolerances of `np.allclose`, and False if not. Work on a float64
-copy of `x`. Start the pass from a gradient other than ones, and leave NumPy's global random state
-as it was.
-"""
+"""Test the backward pass against numerical slopes."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 pytestmark = pytest.mark.paused_on(11, 12, why="backward is being rebuilt for several inputs")
 
@@ -28,6 +22,40 @@ def cube_with(dz, rule):
             return rule(self.x, gy)
 
     return lambda x: Cube()(x)
+
+
+part(
+    "agreement",
+    """
+    There is nothing to define. For `square` and `exp`, the gradient that `backward` finds must
+    agree with the slope from `numerical_diff`.
+    """,
+)
+
+
+@pytest.mark.parametrize("name", ["square", "exp"])
+def test_backward_agrees_with_the_numerical_slope(dz, name):
+    """Two independent routes to one slope: a slip in either shows as a difference."""
+    f, x = getattr(dz, name), dz.Variable(np.array(POINTS))
+    f(x).backward()
+    slope = dz.numerical_diff(f, dz.Variable(np.array(POINTS)))
+    expect(f"x.grad for {name} at {POINTS}, against numerical_diff", x.grad, slope, rtol=1e-4)
+
+
+part(
+    "gradient-check",
+    """
+    Define `gradient_check(f, x, *, rtol=1e-4, atol=1e-5)`, which makes that comparison for any
+    elementwise function f from variable to variable, at the variable x.
+
+    - Return the bool True if the two agree within the tolerances of `np.allclose`, and False if
+      they do not, or if the gradient is nan.
+    - Work on a float64 copy of x, which may be 0-d.
+    - Start the pass from a gradient other than ones, and leave NumPy's global random state alone.
+    """,
+    covers="gradient_check",
+    optional=True,
+)
 
 
 @pytest.mark.parametrize("data", [0.5, POINTS, [[0.0, 0.2]]], ids=["0-d", "1-d", "2-d"])

@@ -1,17 +1,22 @@
 """Give an input that is used more than once the sum of its gradients.
 
-- In `Variable.backward`, store the first gradient that reaches a variable, and add each later one
-  to it. Never change a gradient array in place: other variables may hold the same one.
-- An input's gradient goes on adding up over separate calls of `backward`.
-- Define `Variable.cleargrad(self)`, which sets that variable's `grad` to None.
-
 A variable in the middle of the graph that is used twice need not work until step 16.
 """
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "accumulate",
+    """
+    In `Variable.backward`, store the first gradient that reaches a variable, and add each later one
+    to it. Never change a gradient array in place: other variables may hold the same one. An input's
+    gradient goes on adding up over separate calls of `backward`.
+    """,
+    covers="Variable.backward",
+)
 
 
 def test_both_paths_count(dz):
@@ -42,6 +47,13 @@ def test_a_later_pass_leaves_other_inputs_alone(dz):
     dz.square(a).backward()
     expect("a.grad after a + b and then a², at a = [1, 2]", a.grad, [3, 5])
     expect("b.grad after a + b and then a²", b.grad, [1, 1])
+
+
+part(
+    "cleargrad",
+    "Define `Variable.cleargrad(self)`, which sets that variable's `grad` to None.",
+    covers="Variable.cleargrad",
+)
 
 
 def test_cleargrad_touches_one_variable(dz):

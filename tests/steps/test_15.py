@@ -1,19 +1,24 @@
-"""There is nothing new to write. Find the fault that step 16 repairs.
-
-Build a = square(x) and y = add(square(a), square(a)) at x = 2. The value is 32 and the slope is 64.
-See what your `backward` gives, and print each function as it runs: does any run twice, or before
-all of its gradient has arrived?
-
-These tests ask only for what should work already: that graph's values, and the gradients of graphs
-in which only the inputs are used twice.
-"""
+"""There is nothing new to write. Find the fault that step 16 repairs."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 until_generations = pytest.mark.ends_at(16, "generations put the functions in order")
+
+
+part(
+    "diamond",
+    """
+    Build a = square(x) and y = add(square(a), square(a)) at x = 2. The value is 32 and the slope is
+    64. See what your `backward` gives, and print each function as it runs: does any run twice, or
+    before all of its gradient has arrived?
+
+    The tests ask only for what should work already: that graph's values, and the gradients of
+    graphs in which only the inputs are used twice.
+    """,
+)
 
 
 def test_the_diamond_is_right_going_forward(dz):

@@ -1,16 +1,4 @@
-"""Run each function's `backward` exactly once, after every function that used its outputs.
-
-- Give `Variable` a `generation`, which is 0 for a variable made by hand.
-- A called `Function` has a `generation` too: the largest among its inputs. Each of its outputs
-  has that number plus 1.
-- In `Variable.backward`, always take the waiting function with the highest generation, and never
-  schedule a function twice. Ties may go either way. With `heapq`, mind that it pops the smallest
-  entry, and that it cannot compare two functions.
-- Gradients that an earlier pass left in the middle of the graph must not flow again: when a pass
-  first meets a function, forget the gradients of its outputs, except on the variable that the pass
-  started from. Do that before you store the gradient that led to the function. Inputs with no
-  creator go on adding up until `cleargrad`.
-"""
+"""Run each function's `backward` exactly once, after every function that used its outputs."""
 
 import gc
 import weakref
@@ -18,7 +6,7 @@ import weakref
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def multiples(dz, x):
@@ -32,6 +20,17 @@ def multiples(dz, x):
     return Multiples()(x)
 
 
+part(
+    "generations",
+    """
+    - Give `Variable` a `generation`, which is 0 for a variable made by hand.
+    - A called `Function` has a `generation` too: the largest among its inputs. Each of its outputs
+      has that number plus 1.
+    """,
+    covers="Variable.__init__ Variable.set_creator Function.__call__",
+)
+
+
 def test_generations_count_the_longest_path(dz):
     """A function takes the largest generation among its inputs, and its outputs are one later."""
     x = dz.Variable(np.array(2.0))
@@ -43,6 +42,24 @@ def test_generations_count_the_longest_path(dz):
         expect(f"the generation of {given}", y.generation, 3)
 
 
+part(
+    "order",
+    """
+    In `Variable.backward`, always take the waiting function with the highest generation, and never
+    schedule a function twice. Ties may go either way. A sorted list will do. With `heapq`, mind
+    that it pops the smallest entry, and that it cannot compare two functions. The pass still starts
+    from a `grad` that the caller has set.
+    """,
+    covers="Variable.backward Function.clear_output_grads",
+    extra="""
+    Gradients that an earlier pass left in the middle of the graph must not flow again: when a pass
+    first meets a function, forget the gradients of its outputs, except on the variable that the
+    pass started from. Do that before you store the gradient that led to the function. Inputs with
+    no creator go on adding up until `cleargrad`.
+    """,
+)
+
+
 def test_the_diamond(dz):
     """The creator of a shared variable must wait for both gradients, and then run once."""
     x = dz.Variable(np.array(2.0))
@@ -51,9 +68,9 @@ def test_the_diamond(dz):
     y.backward()
     expect("y for a = x², y = a² + a² at 2", y.data, 32)
     wrong = {
-        96: "The first square ran too early, and then again. Take the highest generation first.",
-        32: "The first square ran too early. heapq pops the smallest, so negate the generation.",
-        128: "The order is right, but the first square was scheduled twice. Keep a seen set.",
+        96: "The first square ran too early, and then again.",
+        32: "Only one of the two gradients of a went on to x.",
+        128: "The order is right, but the first square was scheduled twice.",
     }
     expect("x.grad for a = x², y = a² + a² at 2", x.grad, 64, wrong=wrong)
 
@@ -108,6 +125,16 @@ def test_a_function_waits_for_all_its_outputs(dz):
     expect("x.grad for (2x)² + 3x at 1, with 2x and 3x from one function", x.grad, 11)
 
 
+def test_the_starting_gradient_is_kept(dz):
+    """Clearing old gradients must spare the variable that `backward` was called on."""
+    x = dz.Variable(np.array(3.0))
+    y = dz.square(x)
+    y.grad = np.array(10.0)
+    y.backward()
+    expect("x.grad for y = x² at 3, starting from y.grad = 10", x.grad, 60)
+
+
+@pytest.mark.extra
 def test_a_second_pass_adds_the_same_again(dz):
     """Inputs keep their gradients between passes, but variables in the middle start afresh."""
     x = dz.Variable(np.array(1.0))
@@ -118,6 +145,7 @@ def test_a_second_pass_adds_the_same_again(dz):
     expect("x.grad after two passes over y = (x²)² at 1", x.grad, 8, wrong=wrong)
 
 
+@pytest.mark.extra
 def test_another_outputs_old_gradient_is_forgotten(dz):
     """Clear every output of a function that the pass meets, not only the one that led there."""
     x = dz.Variable(np.array(1.0))
@@ -126,15 +154,6 @@ def test_another_outputs_old_gradient_is_forgotten(dz):
     x.cleargrad()
     thrice.backward()
     expect("x.grad for the output 3x, after a pass from the output 2x and cleargrad", x.grad, 3)
-
-
-def test_the_starting_gradient_is_kept(dz):
-    """Clearing old gradients must spare the variable that `backward` was called on."""
-    x = dz.Variable(np.array(3.0))
-    y = dz.square(x)
-    y.grad = np.array(10.0)
-    y.backward()
-    expect("x.grad for y = x² at 3, starting from y.grad = 10", x.grad, 60)
 
 
 @pytest.mark.snapshot_only

@@ -1,9 +1,4 @@
-"""A graph is freed as soon as nothing refers to its output, with no help from the collector.
-
-Make `Function.outputs` a list of `weakref.ref` objects, so that `f.outputs[0]()` is the first
-output. `inputs` and `creator` stay ordinary references. If a function has several outputs and one
-of them has been freed, its `backward` gets zeros of that output's shape and dtype.
-"""
+"""A graph is freed as soon as nothing refers to its output, with no help from the collector."""
 
 import gc
 import weakref
@@ -11,7 +6,7 @@ import weakref
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 @pytest.fixture
@@ -19,6 +14,20 @@ def no_collector():
     gc.disable()
     yield
     gc.enable()
+
+
+part(
+    "weak-outputs",
+    """
+    Make `Function.outputs` a list of `weakref.ref` objects, so that `f.outputs[0]()` is the first
+    output, and have the backward pass call them. `inputs` and `creator` stay ordinary references.
+    """,
+    covers="Function",
+    extra="""
+    If a function has several outputs and one of them has been freed, its `backward` gets zeros of
+    that output's shape and dtype.
+    """,
+)
 
 
 def test_outputs_are_weak_references(dz):
@@ -51,6 +60,7 @@ def test_the_output_keeps_its_history_alive(dz):
     expect("x.grad for y = ((x²)²)² at 2", x.grad, 1024)
 
 
+@pytest.mark.extra
 def test_a_freed_output_counts_as_zeros(dz, no_collector):
     """A dead reference gives None, so note each output's shape and dtype in the forward pass."""
     received = []
@@ -71,6 +81,7 @@ def test_a_freed_output_counts_as_zeros(dz, no_collector):
     expect("x.grad through the output that was kept, 2x", x.grad, 2)
 
 
+@pytest.mark.extra
 def test_a_freed_output_can_come_first(dz, no_collector):
     """Leaving a freed output out of the list hands its neighbour's gradient to the wrong place."""
 

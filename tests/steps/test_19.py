@@ -1,16 +1,20 @@
-"""A variable has a name, and answers questions about its array.
-
-- `Variable(data, name=None)` stores `name`.
-- `shape`, `ndim`, `size` and `dtype` are properties that read the current `data`.
-- `len(x)`, `bool(x)`, `float(x)` and `np.asarray(x)` give what they give for `x.data`: define
-  `__len__`, `__bool__`, `__float__` and `__array__(self, dtype=None, copy=None)`.
-- `repr(x)` is `str(x.data)` inside `variable(...)`, with later lines indented by nine spaces.
-"""
+"""A variable has a name, and answers questions about its array."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "describe",
+    """
+    - `Variable(data, name=None)` stores `name`.
+    - `shape`, `ndim`, `size` and `dtype` are properties that read the current `data`.
+    - `len(x)` is `len(x.data)`: define `__len__`.
+    - Leave `==` and `hash` alone, so that they go by identity.
+    """,
+    covers="Variable",
+)
 
 
 def test_a_name_is_optional(dz):
@@ -41,28 +45,26 @@ def test_the_description_follows_the_data(dz):
     expect("dtype", x.dtype, np.dtype(np.float32))
 
 
-@pytest.mark.parametrize("value, right", [([0.0], False), ([2.0], True), (0.0, False), (2.0, True)])
-def test_truth_goes_by_value(dz, value, right):
-    """Without `__bool__`, Python judges an object by its length."""
-    expect(f"bool of a variable that holds {value}", bool(dz.Variable(np.array(value))), right)
-
-
-def test_it_refuses_what_an_array_refuses(dz):
-    """Hand `len` and `bool` on to the array: a scalar has no length, and a vector no one truth."""
+def test_a_scalar_has_no_length(dz):
+    """Hand `len` on to the array, and let its error through."""
     with pytest.raises(TypeError):
         len(dz.Variable(np.array(2.0)))
-    with pytest.raises(ValueError):
-        bool(dz.Variable(np.array([1.0, 2.0])))
 
 
-def test_it_converts_to_a_number_and_to_an_array(dz):
-    """`__array__` must pass `dtype` and `copy` on to NumPy, and `__float__` return a float."""
-    expect("float of a variable that holds 2.5", float(dz.Variable(np.array(2.5))), 2.5)
-    x = dz.Variable(np.array([1.0, 2.0]))
-    expect("np.asarray of a variable that holds [1, 2]", np.asarray(x), [1, 2])
-    expect("the dtype of np.asarray(x, np.float32)", np.asarray(x, np.float32).dtype, np.float32)
-    np.array(x)[0] = 9
-    expect("x.data after a change to the copy np.array(x)", x.data, [1, 2])
+def test_variables_are_still_told_apart_by_identity(dz):
+    """Leave `==` and `hash` alone: two variables with equal data are different nodes."""
+    a, b = dz.Variable(np.array(1.0)), dz.Variable(np.array(1.0))
+    expect("the size of the set {a, b, a}, where both hold 1", len({a, b, a}), 2)
+
+
+part(
+    "print",
+    """
+    Define `__repr__`, which gives `str(x.data)` inside `variable(...)`, with later lines indented
+    by nine spaces.
+    """,
+    covers="Variable.__repr__",
+)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,34 @@ def test_it_prints_its_data(dz, data, right):
     expect(f"repr of a variable that holds {data}", repr(dz.Variable(data)), right)
 
 
-def test_variables_are_still_told_apart_by_identity(dz):
-    """Leave `==` and `hash` alone: two variables with equal data are different nodes."""
-    a, b = dz.Variable(np.array(1.0)), dz.Variable(np.array(1.0))
-    expect("the size of the set {a, b, a}, where both hold 1", len({a, b, a}), 2)
+part(
+    "convert",
+    """
+    `bool(x)`, `float(x)` and `np.asarray(x)` give what they give for `x.data`, errors included:
+    define `__bool__`, `__float__` and `__array__(self, dtype=None, copy=None)`.
+    """,
+    covers="Variable.__bool__ Variable.__float__ Variable.__array__",
+    optional=True,
+)
+
+
+@pytest.mark.parametrize("value, right", [([0.0], False), ([2.0], True), (0.0, False), (2.0, True)])
+def test_truth_goes_by_value(dz, value, right):
+    """Without `__bool__`, Python judges an object by its length."""
+    expect(f"bool of a variable that holds {value}", bool(dz.Variable(np.array(value))), right)
+
+
+def test_a_vector_has_no_one_truth(dz):
+    """Hand `bool` on to the array, and let its error through."""
+    with pytest.raises(ValueError):
+        bool(dz.Variable(np.array([1.0, 2.0])))
+
+
+def test_it_converts_to_a_number_and_to_an_array(dz):
+    """`__array__` must pass `dtype` and `copy` on to NumPy, and `__float__` return a float."""
+    expect("float of a variable that holds 2.5", float(dz.Variable(np.array(2.5))), 2.5)
+    x = dz.Variable(np.array([1.0, 2.0]))
+    expect("np.asarray of a variable that holds [1, 2]", np.asarray(x), [1, 2])
+    expect("the dtype of np.asarray(x, np.float32)", np.asarray(x, np.float32).dtype, np.float32)
+    np.array(x)[0] = 9
+    expect("x.data after a change to the copy np.array(x)", x.data, [1, 2])

@@ -1,18 +1,23 @@
-"""Variables can be multiplied, and `+` and `*` work between two of them.
-
-Define the function class `Mul`, which multiplies element by element, and its wrapper
-`mul(x0, x1)`. Give `Variable` the methods `__add__(self, other)` and `__mul__(self, other)`, which
-record the graph just as `add` and `mul` do.
-"""
+"""Variables can be multiplied, and `+` and `*` work between two of them."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def variables(dz, *values):
     return [dz.Variable(np.array(value, dtype=float)) for value in values]
+
+
+part(
+    "mul",
+    """
+    Define the function class `Mul`, which multiplies element by element, with its `backward`, and
+    its wrapper `mul(x0, x1)`.
+    """,
+    covers="Mul mul",
+)
 
 
 def test_each_factor_gets_the_other(dz):
@@ -24,6 +29,16 @@ def test_each_factor_gets_the_other(dz):
     expect("whether its creator is a Mul", isinstance(y.creator, dz.Mul), True)
     expect("a.grad for a·b at (3, 2)", a.grad, 2, wrong={3: "`a` got its own value, not b's."})
     expect("b.grad", b.grad, 3)
+
+
+part(
+    "operators",
+    """
+    Give `Variable` the methods `__add__(self, other)` and `__mul__(self, other)`, which record the
+    graph just as `add` and `mul` do. Leave `+=` and `*=` to Python, which makes a new variable.
+    """,
+    covers="Variable",
+)
 
 
 def test_operators_record_the_graph(dz):

@@ -1,15 +1,9 @@
-"""Numbers and arrays work on either side of `+` and `*`, and as arguments of any function.
-
-They are constants, which get no gradient. A number takes the dtype of a float array beside it.
-Define `Variable.__radd__(other)` and `Variable.__rmul__(other)`, and make NumPy step aside in
-`array * variable`, by setting `__array_ufunc__ = None` on the class. Define `as_variable(x)`, which
-wraps an array or a number in a Variable, and returns a Variable as it is.
-"""
+"""Numbers and arrays work on either side of `+` and `*`."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 FORMULAS = {
     "x + c": (lambda x, c: x + c, [4, 5], [1, 1]),
@@ -19,20 +13,57 @@ FORMULAS = {
 }
 
 
+part(
+    "constants",
+    """
+    - Define `as_variable(x)`, which wraps an array in a Variable, and returns a Variable as it is.
+    - Change `Function.__call__`, so that every function takes arrays as well as variables.
+    """,
+    covers="""
+    Variable.needs_grad Constant Operand Function as_variable as_constant square exp add Mul mul
+    """,
+    extra="`as_variable` and every function take plain numbers too, as in `square(3.0)`.",
+)
+
+
 def test_as_variable_wraps_only_what_needs_it(dz):
     """A second box round a variable would cut it off from its graph."""
     x = dz.Variable(np.array(2.0))
     expect("as_variable(x) is x", dz.as_variable(x) is x, True)
-    for value in (np.array([1.0, 2.0]), 2.0):
-        wrapped = dz.as_variable(value)
-        expect(f"the type of as_variable({value!r})", type(wrapped), dz.Variable)
-        expect(f"as_variable({value!r})", wrapped, value)
+    wrapped = dz.as_variable(np.array([1.0, 2.0]))
+    expect("the type of as_variable(np.array([1, 2]))", type(wrapped), dz.Variable)
+    expect("as_variable(np.array([1, 2]))", wrapped, [1, 2])
 
 
-def test_functions_take_arrays_and_numbers(dz):
+def test_functions_take_arrays(dz):
     """Wrap the arguments in `Function.__call__`, so that every function gains from it."""
     expect("square(np.array(3.0))", dz.square(np.array(3.0)), 9)
+
+
+@pytest.mark.extra
+def test_numbers_are_wrapped_too(dz):
+    """A number needs `as_array` before it can go into a variable."""
+    expect("the type of as_variable(2.0)", type(dz.as_variable(2.0)), dz.Variable)
+    expect("as_variable(2.0)", dz.as_variable(2.0), 2)
+    expect("square(3.0)", dz.square(3.0), 9)
     expect("add(2.0, 3)", dz.add(2.0, 3), 5)
+
+
+part(
+    "operators",
+    """
+    `x + c`, `c + x`, `x * c` and `c * x` give a Variable, and x gets its gradient, where c is a
+    Python or NumPy number or an array. A fraction is not rounded beside an integer variable.
+
+    Define `Variable.__radd__(other)` and `Variable.__rmul__(other)`. Make NumPy step aside in
+    `array * variable`, by setting `__array_ufunc__ = None` on the class.
+    """,
+    covers="Variable",
+    extra="""
+    A number takes the dtype of a float array beside it, so float32 stays float32. An array keeps
+    its own dtype, and so does a variable's gradient.
+    """,
+)
 
 
 @pytest.mark.parametrize("formula", FORMULAS)
@@ -49,6 +80,13 @@ def test_a_constant_on_either_side(dz, formula):
         expect(f"x.grad after {given}", x.grad, slope)
 
 
+def test_a_fraction_survives_beside_integers(dz):
+    """A number copies the dtype beside it only if that is a float type."""
+    x = dz.Variable(np.array(3))
+    expect("integer 3 * 0.5", x * 0.5, 1.5, wrong={0: "0.5 was rounded to an integer."})
+
+
+@pytest.mark.extra
 def test_float32_stays_float32(dz):
     """A number wrapped by a bare `np.array` is float64, and widens all that it touches."""
     for formula, (f, _, _) in FORMULAS.items():
@@ -61,6 +99,7 @@ def test_float32_stays_float32(dz):
             expect(f"the dtype of x.grad after {given}", x.grad.dtype, np.dtype("float32"))
 
 
+@pytest.mark.extra
 def test_an_array_keeps_its_dtype(dz):
     """Only numbers adapt. A float64 array widens the result, but not the variable's gradient."""
     x = dz.Variable(np.ones(2, np.float32))
@@ -68,12 +107,6 @@ def test_an_array_keeps_its_dtype(dz):
     y.backward()
     expect("the dtype of float32 x * float64 array", y.dtype, np.dtype("float64"))
     expect("the dtype of that x's gradient", x.grad.dtype, np.dtype("float32"))
-
-
-def test_a_fraction_survives_beside_integers(dz):
-    """A number copies the dtype beside it only if that is a float type."""
-    x = dz.Variable(np.array(3))
-    expect("integer 3 * 0.5", x * 0.5, 1.5, wrong={0: "0.5 was rounded to an integer."})
 
 
 @pytest.mark.snapshot_only

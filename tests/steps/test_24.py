@@ -1,13 +1,9 @@
-"""Nothing new to define: long formulas, written as ordinary Python, get the right gradients.
-
-At (1, 1) the sphere function has gradient (2, 2), Matyas (0.04, 0.04) and Goldstein-Price
-(-5376, 8064). A failure here points to a fault in an earlier step.
-"""
+"""Nothing new to define: long formulas, written as ordinary Python, get the right gradients."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def sphere(x, y):
@@ -22,6 +18,15 @@ def goldstein_price(x, y):
     a = 1 + (x + y + 1) ** 2 * (19 - 14 * x + 3 * x**2 - 14 * y + 6 * x * y + 3 * y**2)
     b = 30 + (2 * x - 3 * y) ** 2 * (18 - 32 * x + 12 * x**2 + 48 * y - 36 * x * y + 27 * y**2)
     return a * b
+
+
+part(
+    "formulas",
+    """
+    At (1, 1) the sphere function has gradient (2, 2), Matyas (0.04, 0.04) and Goldstein-Price
+    (-5376, 8064). A failure here points to a fault in an earlier step.
+    """,
+)
 
 
 @pytest.mark.parametrize(

@@ -1,26 +1,51 @@
-"""Add what a classifier needs, in `functions`. Large scores must not give inf or nan.
-
-- `get_item(x, slices)`, also as `x[slices]`, for any NumPy index or a Variable. Copy the index.
-- `softmax(x, axis=1)` and `log_softmax(x, axis=1)`.
-- `softmax_cross_entropy(x, t)`: the mean over rows of -log softmax(x) at the integer labels t.
-  A label that names no class raises a ValueError that gives it.
-- `softmax_simple(x, axis=1)` and `softmax_cross_entropy_simple(x, t)`: composed, and may overflow.
-- `sigmoid_cross_entropy(x, t)` for scores and `binary_cross_entropy(p, t)` for probabilities:
-  -(t log p + (1 - t) log(1 - p)), summed, and divided by the length of axis 0.
-- `max` and `min` `(x, axis=None, keepdims=False)`, also as methods. Ties share the gradient.
-- `clip(x, x_min, x_max)`, where None leaves a side open.
-"""
+"""Add what a classifier needs, in `functions`. Each function takes arrays as well as variables."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 P = np.array([0.66524096, 0.24472847, 0.09003057])  # the softmax of [2, 1, 0]
 
 
 def V(dz, values, dtype=float):
     return dz.Variable(np.array(values, dtype))
+
+
+def loss_and_slope(dz, name, value, target, right, slope):
+    x = V(dz, [value])
+    loss = getattr(dz.functions, name)(x, np.array([target]))
+    loss.backward()
+    expect(f"{name} of {value} with target {target}", loss, right)
+    expect("its gradient", x.grad, [slope])
+
+
+def extreme_along(dz, name, axis, keepdims):
+    x = V(dz, [[1, 9, 3], [7, 2, 8]])
+    y = getattr(x, name)(axis=axis, keepdims=keepdims)
+    y.backward()
+    reduce = getattr(np, name)
+    expect(f"{name} along {axis}", y, reduce(x.data, axis, keepdims=keepdims))
+    expect("x.grad", x.grad, 1.0 * (x.data == reduce(x.data, axis, keepdims=True)))
+
+
+part(
+    "indexing",
+    """
+    Define `get_item(x, slices)`, for any NumPy index, and make `x[slices]` call it. Each pick sends
+    its gradient back to where it came from, and an element picked twice gets both. The backward
+    pass must itself be differentiable.
+    """,
+    covers="functions/indexing.py Variable.__getitem__",
+    where={
+        "functions/indexing.py": "Make the file, with `get_item` and a class for each direction.",
+        "core.py": "Add `Variable.__getitem__`.",
+    },
+    extra="""
+    The index may be a Variable. A list or an array is copied, in case the caller changes it.
+    """,
+    hint="`np.add.at(gx, slices, gy)` adds once for each pick.",
+)
 
 
 @pytest.mark.parametrize(
@@ -42,6 +67,17 @@ def test_each_pick_sends_its_gradient_back(dz, index, right):
     expect("x.grad", x.grad, right)
 
 
+def test_indexing_has_a_second_derivative(dz):
+    """Putting gradients back must be a Function too, whose backward picks again."""
+    x = V(dz, [2, 5])
+    (x[[0, 0]] ** 3).backward(create_graph=True)
+    gx = x.grad
+    x.cleargrad()
+    gx.backward()
+    expect("the second derivative of 2 x[0]³ at [2, 5]", x.grad, [24, 0])
+
+
+@pytest.mark.extra
 @pytest.mark.parametrize("kind", [list, np.array])
 def test_the_gradient_follows_the_old_index(dz, kind):
     """The caller may change the index between forward and backward, so keep a copy."""
@@ -52,19 +88,27 @@ def test_the_gradient_follows_the_old_index(dz, kind):
     expect("x.grad for y = x[i], with i changed from [0] to [2]", x.grad, [1, 0, 0])
 
 
+@pytest.mark.extra
 def test_a_variable_as_an_index(dz):
     """Labels often arrive in a Variable. Index with its array."""
     expect("[10, 20, 30] at [2, 0]", V(dz, [10, 20, 30])[V(dz, [2, 0], int)], [30, 10])
 
 
-def test_indexing_has_a_second_derivative(dz):
-    """Putting gradients back must be a Function too, whose backward picks again."""
-    x = V(dz, [2, 5])
-    (x[[0, 0]] ** 3).backward(create_graph=True)
-    gx = x.grad
-    x.cleargrad()
-    gx.backward()
-    expect("the second derivative of 2 x[0]³ at [2, 5]", x.grad, [24, 0])
+part(
+    "softmax",
+    """
+    - Define `softmax_simple(x, axis=1)`: exp(x) over its sum along the axis, composed from your
+      functions. It may overflow.
+    - Define `softmax(x, axis=1)`, which first subtracts the maximum along the axis, so that no
+      score overflows. float32 stays float32. With y its output, and the sum taken along the axis,
+      its backward is y (gy - sum(y gy)).
+    """,
+    covers="functions/probabilities.py as_float shift_to_zero",
+    where={
+        "functions/probabilities.py": "Make the file, with both functions.",
+        "utils/arrays.py": "The course keeps a helper here that subtracts the maximum.",
+    },
+)
 
 
 @pytest.mark.parametrize("name", ["softmax", "softmax_simple"])
@@ -86,6 +130,21 @@ def test_softmax_shifts_each_row_by_its_own_maximum(dz):
     expect("the same along axis 0", dz.functions.softmax(x.T, axis=0), y.data.T)
 
 
+part(
+    "log-softmax",
+    """
+    Define `log_softmax(x, axis=1)`: x - log(sum(exp(x))) along the axis, which may be negative.
+    Subtract the maximum first, so that it is exact for large scores. With y its output, its
+    backward is gy - exp(y) sum(gy).
+    """,
+    covers="LogSoftmax log_softmax logsumexp",
+    where={
+        "functions/probabilities.py": "Add `log_softmax`.",
+        "utils/arrays.py": "The course keeps a helper here for log(sum(exp(x))).",
+    },
+)
+
+
 def test_log_softmax_never_forms_the_probability(dz):
     """exp(-1000) rounds to 0, so subtract log-sum-exp from the scores."""
     x = V(dz, [1000, 0])
@@ -93,6 +152,25 @@ def test_log_softmax_never_forms_the_probability(dz):
     y[1].backward()
     expect("log_softmax of [1000, 0]", y, [0, -1000])
     expect("the gradient of its second element", x.grad, [-1, 1])
+
+
+part(
+    "cross-entropy",
+    """
+    x is (rows, classes), and t is an array with an integer label for each row.
+
+    - Define `softmax_cross_entropy(x, t)`: the mean over rows of -log_softmax(x) at each label. It
+      is finite for large scores, and float32 stays float32. Its backward is
+      (softmax(x) - one-hot) gy / rows.
+    - Define `softmax_cross_entropy_simple(x, t)`: the same, composed. It may overflow.
+    """,
+    covers="functions/classification.py",
+    where={"functions/classification.py": "Make the file, with both losses."},
+    extra="""
+    - Equal float32 scores of 1e8 lose no digits.
+    - A label that names no class, such as -1, raises a ValueError that gives it.
+    """,
+)
 
 
 @pytest.mark.parametrize("name", ["softmax_cross_entropy", "softmax_cross_entropy_simple"])
@@ -115,17 +193,134 @@ def test_a_confident_mistake_has_a_finite_loss(dz):
     expect("its gradient", x.grad, [[-1, 1]])
 
 
+@pytest.mark.extra
 def test_large_scores_lose_no_digits(dz):
     """Shift the scores first. In float32, 1e8 + log 2 is just 1e8."""
     loss = dz.functions.softmax_cross_entropy(V(dz, [[1e8, 1e8]], np.float32), np.array([0]))
     expect("the loss of two equal scores of 1e8", loss, np.log(2))
 
 
+@pytest.mark.extra
 @pytest.mark.parametrize("label", [-1, 7])
 def test_a_stray_label_is_refused(dz, label):
     """NumPy reads -1 as the last class, so the loss must check its labels."""
     with pytest.raises(ValueError, match=str(label)):
         dz.functions.softmax_cross_entropy(np.zeros((2, 3)), np.array([0, label]))
+
+
+part(
+    "yes-or-no",
+    """
+    The targets t are an array of 0s and 1s, of the predictions' shape. Both losses are summed over
+    all elements, and divided by the length of axis 0.
+
+    - Define `binary_cross_entropy(p, t)` for probabilities: -(t log p + (1 - t) log(1 - p)). Keep
+      log(0) out of it, so that p = t gives a loss near 0, and not nan.
+    - Define `sigmoid_cross_entropy(x, t)` for scores: the same, with p = sigmoid(x).
+    """,
+    covers="_targets_like SigmoidCrossEntropy sigmoid_cross_entropy binary_cross_entropy",
+    where={"functions/classification.py": "Add both losses."},
+    extra="""
+    Both are exact at the extremes, so neither clips p. For scores, compute
+    max(x, 0) - x t + log(1 + exp(-|x|)), whose slope is sigmoid(x) - t. `np.log1p(z)` is
+    log(1 + z), and keeps the digits of a tiny z.
+    """,
+)
+
+
+def test_yes_or_no_losses_and_their_slopes(dz):
+    """A target of 1 costs -log p, and a target of 0 costs -log(1 - p)."""
+    loss_and_slope(dz, "binary_cross_entropy", 0.8, 1, -np.log(0.8), -1.25)
+    loss_and_slope(dz, "binary_cross_entropy", 0.8, 0, -np.log(0.2), 5)
+    loss_and_slope(dz, "sigmoid_cross_entropy", np.log(4), 1, -np.log(0.8), -0.2)
+    loss_and_slope(dz, "sigmoid_cross_entropy", np.log(4), 0, -np.log(0.2), 0.8)
+
+
+def test_yes_or_no_losses_divide_by_the_rows(dz):
+    """Sum over the columns, and average over axis 0."""
+    F, x, t = dz.functions, np.zeros((2, 3)), np.ones((2, 3))
+    expect("the loss of 2 × 3 scores of 0", F.sigmoid_cross_entropy(x, t), 3 * np.log(2))
+    expect("the same from probabilities", F.binary_cross_entropy(x + 0.5, t), 3 * np.log(2))
+
+
+def test_a_perfect_prediction_costs_next_to_nothing(dz):
+    """0 times log(0) is nan. A tiny number inside each logarithm keeps it away."""
+    loss = dz.functions.binary_cross_entropy(V(dz, [1, 0]), np.array([1, 0]))
+    expect("binary_cross_entropy of [1, 0] with targets [1, 0]", loss, 0, atol=0.01)
+
+
+@pytest.mark.extra
+def test_yes_or_no_losses_at_the_extremes(dz):
+    """These values need the exact formulas, with no probability clipped or rounded."""
+    loss_and_slope(dz, "sigmoid_cross_entropy", -50, 1, 50, -1)
+    loss_and_slope(dz, "binary_cross_entropy", 0.9999, 0, 9.21034, 10_000)
+
+
+@pytest.mark.extra
+def test_a_tiny_loss_keeps_its_digits(dz):
+    """In float32, 1 + 2e-9 is just 1. `np.log1p` never forms that sum."""
+    loss = dz.functions.sigmoid_cross_entropy(V(dz, [20], np.float32), np.array([1]))
+    expect("sigmoid_cross_entropy of float32 20 with target 1", loss, 2.06e-9, rtol=1e-2, atol=0)
+
+
+part(
+    "extremes",
+    """
+    - Define `max` and `min` `(x, axis=None, keepdims=False)`, also as methods of Variable. The axis
+      may be a tuple. The gradient goes to the element that was chosen.
+    - Define `clip(x, x_min, x_max)`. Only elements inside the range pass a gradient.
+    """,
+    covers="functions/extremes.py Variable.max Variable.min",
+    where={
+        "functions/extremes.py": "Make the file, with the three functions.",
+        "core.py": "Add `Variable.max` and `Variable.min`.",
+    },
+    extra="""
+    An axis may be negative, ties share the gradient equally, and None leaves a side of `clip` open.
+    """,
+)
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("name, axis", [("max", 1), ("min", 0), ("max", (0, 1)), ("min", None)])
+def test_the_extreme_gets_the_gradient(dz, name, axis, keepdims):
+    """Restore the lost axes before comparing with x."""
+    extreme_along(dz, name, axis, keepdims)
+
+
+def test_clip_stops_the_gradient_of_what_it_moves(dz):
+    """Only elements inside the range pass a gradient."""
+    x = V(dz, [-1, 1, 3])
+    y = dz.functions.clip(x, 0, 2)
+    y.backward()
+    expect("clip([-1, 1, 3], 0, 2)", y, [0, 1, 2])
+    expect("its gradient", x.grad, [0, 1, 0])
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("axis", [-1, (0, -1)])
+def test_an_axis_may_be_negative(dz, axis, keepdims):
+    """`np.expand_dims` restores axes that are counted from the end, too."""
+    extreme_along(dz, "max", axis, keepdims)
+
+
+@pytest.mark.extra
+def test_a_tie_shares_the_gradient(dz):
+    """Raising all three by h raises the maximum by h, so their gradients add up to 1."""
+    x = V(dz, [5, 5, 5])
+    dz.functions.max(x).backward()
+    expect("the gradient of max([5, 5, 5])", x.grad, [1 / 3] * 3)
+
+
+@pytest.mark.extra
+def test_none_leaves_a_side_open(dz):
+    """An element passes its gradient if `clip` left it where it was."""
+    x = V(dz, [-1, 1, 3])
+    y = dz.functions.clip(x, 0, None)
+    y.backward()
+    expect("clip([-1, 1, 3], 0, None)", y, [0, 1, 3])
+    expect("its gradient", x.grad, [0, 1, 1])
 
 
 @pytest.mark.snapshot_only
@@ -149,57 +344,3 @@ def test_the_simple_softmax_overflows(dz):
     with np.errstate(all="ignore"):
         y = dz.functions.softmax_simple(V(dz, [[102, 101, 100]], np.float32))
     assert np.isnan(y.data).all()
-
-
-def test_yes_or_no_losses_at_the_extremes(dz):
-    """Clipping probabilities, or taking the log of a sigmoid, changes these values."""
-    F = dz.functions
-    loss = F.sigmoid_cross_entropy(V(dz, [20], np.float32), np.array([1]))
-    expect("sigmoid_cross_entropy of float32 20 with target 1", loss, 2.06e-9, rtol=1e-2, atol=0)
-    for name, value, target, right, slope in (
-        ("sigmoid_cross_entropy", -50, 1, 50, -1),
-        ("binary_cross_entropy", 0.9999, 0, 9.21034, 10_000),
-    ):
-        x = V(dz, [value])
-        loss = getattr(F, name)(x, np.array([target]))
-        loss.backward()
-        expect(f"{name} of {value} with target {target}", loss, right)
-        expect("its gradient", x.grad, [slope])
-
-
-def test_yes_or_no_losses_divide_by_the_rows(dz):
-    """Sum over the columns, and average over axis 0."""
-    F, x, t = dz.functions, np.zeros((2, 3)), np.ones((2, 3))
-    expect("the loss of 2 × 3 scores of 0", F.sigmoid_cross_entropy(x, t), 3 * np.log(2))
-    expect("the same from probabilities", F.binary_cross_entropy(x + 0.5, t), 3 * np.log(2))
-
-
-@pytest.mark.parametrize("keepdims", [False, True])
-@pytest.mark.parametrize("name, axis", [("max", -1), ("min", 0), ("max", (0, -1))])
-def test_the_extreme_gets_the_gradient(dz, name, axis, keepdims):
-    """Restore the lost axes before comparing with x. Axes may be negative, or a tuple."""
-    x = V(dz, [[1, 9, 3], [7, 2, 8]])
-    y = getattr(x, name)(axis=axis, keepdims=keepdims)
-    y.backward()
-    reduce = getattr(np, name)
-    expect(f"{name} along {axis}", y, reduce(x.data, axis, keepdims=keepdims))
-    expect("x.grad", x.grad, 1.0 * (x.data == reduce(x.data, axis, keepdims=True)))
-
-
-def test_a_tie_shares_the_gradient(dz):
-    """Raising all three by h raises the maximum by h, so their gradients add up to 1."""
-    x = V(dz, [5, 5, 5])
-    dz.functions.max(x).backward()
-    expect("the gradient of max([5, 5, 5])", x.grad, [1 / 3] * 3)
-
-
-@pytest.mark.parametrize(
-    "top, right, slopes", [(2, [0, 1, 2], [0, 1, 0]), (None, [0, 1, 3], [0, 1, 1])]
-)
-def test_clip_stops_the_gradient_of_what_it_moves(dz, top, right, slopes):
-    """Only elements inside the range pass a gradient, and None is no limit."""
-    x = V(dz, [-1, 1, 3])
-    y = dz.functions.clip(x, 0, top)
-    y.backward()
-    expect(f"clip([-1, 1, 3], 0, {top})", y, right)
-    expect("its gradient", x.grad, slopes)

@@ -1,0 +1,65 @@
+"""Code that the course supplies: catalogues and plumbing, which run on your own engine.
+
+`connect()` gives each name its place in your package, unless you have your own of that name. In
+your own modules, write `from dezero.supplied import name`. A file here is imported when one of its
+names is first used, so it may build on something that you have yet to write.
+
+You may edit these files. `dezero-steps next` renews only those that you have left as they were.
+"""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+STEP = 0
+# For each name: its file in this folder, and the modules of your package that get it.
+NAMES: dict[str, tuple[str, list[str]]] = {}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in NAMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{NAMES[name][0]}"), name)
+
+
+def connect() -> None:
+    """Call this at the end of the package's `__init__.py`."""
+    for home in sorted({home for _, homes in NAMES.values() for home in homes}):
+        _fall_back(_module(home))
+    for name, (file, homes) in NAMES.items():
+        owner, _, method = name.partition(".")
+        own = _own(owner, homes)
+        if method and own and method not in vars(own):
+            holder = getattr(import_module(f"{__name__}.{file}"), owner)
+            setattr(own, method, vars(holder)[method])
+
+
+def _module(name: str) -> ModuleType:
+    """One of your modules, or an empty one if you have none of that name."""
+    if name not in sys.modules and not find_spec(name):
+        package, _, last = name.rpartition(".")
+        sys.modules[name] = ModuleType(name)
+        setattr(sys.modules[package], last, sys.modules[name])
+    return import_module(name)
+
+
+def _own(name: str, homes: list[str]) -> Any:
+    """Your own definition of a name, if you have one."""
+    spaces = (vars(sys.modules[home]) for home in homes if home in sys.modules)
+    return next((space[name] for space in spaces if name in space), None)
+
+
+def _fall_back(module: ModuleType) -> None:
+    """Python calls a module's `__getattr__` only for the names that the module lacks."""
+    before = vars(module).get("__getattr__")
+
+    def find(name: str) -> Any:
+        if name in NAMES and module.__name__ in NAMES[name][1]:
+            return _own(name, NAMES[name][1]) or __getattr__(name)
+        if before:
+            return before(name)
+        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+
+    vars(module)["__getattr__"] = find
