@@ -1,7 +1,7 @@
 """Build a deep learning framework from NumPy, one step at a time.
 
 from dezero_steps import step13, step14  # any snapshots, side by side
-from dezero_steps import check, diff, draw, hint, play, show, solution
+from dezero_steps import check, diff, draw, explore, hint, play, show, solution
 from dezero_steps import load_mine  # the framework that you write yourself
 """
 
@@ -16,6 +16,7 @@ __path__.append(str(catalog.SNAPSHOTS))
 # Helpers load on first use, so that the command starts without NumPy, Graphviz or IPython.
 _HOMES = {
     "draw": "graph",
+    "explore": "graph",
     "play": "graph",
     "diff": "reading.quoting",
     "show": "reading.quoting",

@@ -14,7 +14,7 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
 
     A file that is replaced keeps its mode and, where we may set them, its owner and group.
     """
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(os.path.expanduser(path)))
     draft = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
         old = target.stat() if target.exists() else None

@@ -108,14 +108,14 @@ def test_from_the_syllabus_to_the_player_of_lesson_16(link, page):
         endings,
     )
     player = page.locator(".dz-player", has_text=endings[0]).filter(has_text=endings[1]).first
-    captions, next_frame = player.locator(".dz-caption:visible"), player.locator(".dz-next:visible")
+    captions, next_frame = player.locator(".caption"), player.get_by_role("button", name="Next ›")
     expect(captions).to_have_text([re.compile("Backward starts")] * 2)
-    for _ in range(player.locator(".dz-frame").count() - 1):
+    for _ in range(player.locator(".stop").count() - 1):
         before = captions.all_inner_texts()
         next_frame.click()
         expect(captions).not_to_have_text(before)
     expect(captions).to_have_text(endings)
-    expect(next_frame).to_have_count(0)
+    expect(next_frame).to_be_disabled()
 
 
 def test_an_answer_stays_folded_until_the_learner_asks(link, page):

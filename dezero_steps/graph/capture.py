@@ -1,5 +1,6 @@
 """Read a graph by attribute, so that every step's classes work, and a learner's own too."""
 
+import math
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,10 @@ from ..errors import CourseError
 from .words import one_line
 
 Kind = Literal["variable", "constant", "parameter", "placeholder", "function", "fold"]
+
+
+class TooLarge(Exception):
+    """The graph has more nodes than were asked for."""
 
 
 @dataclass(eq=False, slots=True)
@@ -60,13 +65,22 @@ def variables_in(arguments: Iterable[Any]) -> list[Any]:
 
 
 def capture(
-    outputs: Sequence[Any], names: Mapping[str, Any] | None = None, forward: Sequence[Any] = ()
+    outputs: Sequence[Any],
+    names: Mapping[str, Any] | None = None,
+    forward: Sequence[Any] = (),
+    limit: float = math.inf,
 ) -> Graph:
-    """Copy the structure behind `outputs` and `forward` into nodes, changing nothing."""
+    """Copy the structure behind `outputs` and `forward` into nodes, changing nothing.
+
+    Raise `TooLarge` as soon as there are more than `limit`.
+    """
     if not isinstance(names, Mapping | None):
         raise CourseError('names must be a dict, such as {"x": x}.')
+    for name in names or {}:
+        if hasattr(name, "creator") or hasattr(name, "data"):
+            raise CourseError('names maps each name to its variable: write {"x": x}, not {x: "x"}.')
     known: dict[int, Node] = {}
-    nodes = _walk([*forward, *outputs], known)
+    nodes = _walk([*forward, *outputs], known, limit)
     graph = Graph(nodes, list(dict.fromkeys(known[id(v)] for v in [*forward, *outputs])))
     for name, variable in (names or {}).items():
         if id(variable) in known:
@@ -98,7 +112,7 @@ def newly_built(gradients: Sequence[Any], known: dict[int, Node]) -> list[Node]:
     return nodes
 
 
-def _walk(outputs: Sequence[Any], known: dict[int, Node]) -> list[Node]:
+def _walk(outputs: Sequence[Any], known: dict[int, Node], limit: float = math.inf) -> list[Node]:
     """List nodes depth first, with a stack of our own: chains outgrow Python's."""
     order: list[Node] = []
     stack: list[tuple[Any, bool, list[Any] | None]] = [(v, False, None) for v in outputs[::-1]]
@@ -107,6 +121,8 @@ def _walk(outputs: Sequence[Any], known: dict[int, Node]) -> list[Node]:
         if inputs is None:
             if id(source) in known:
                 continue
+            if len(known) >= limit:
+                raise TooLarge
             known[id(source)] = _node(source, is_function)
             inputs = linked(source, "input") if is_function else [getattr(source, "creator", None)]
             inputs = [item for item in inputs if item is not None]

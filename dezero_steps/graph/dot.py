@@ -131,7 +131,7 @@ def to_dot(
             for node in built:
                 cluster.node(ids[node], looks[node].label(), **looks[node].style)
     for node in graph.nodes:
-        for source, label in _arrows(node):
+        for source, label in arrows_into(node):
             style = {"style": "dashed", "color": BACKWARD} if node.backward else {}
             if looks[node].style["style"] == "invis":
                 style = {"style": "invis"}
@@ -164,7 +164,7 @@ def _write_nodes(
             _write_nodes(cluster, members, (*layer, name), ids, looks)
 
 
-def _arrows(node: Node) -> Iterator[tuple[Node, str | None]]:
+def arrows_into(node: Node) -> Iterator[tuple[Node, str | None]]:
     """Yield the start and label of each arrow into `node`, numbered where the order matters."""
     uses = Counter(node.inputs)
     numbered = node.kind == "function" and len(uses) > 1

@@ -7,8 +7,11 @@ from typing import Any
 from ..errors import CourseError
 from .capture import Graph, Node, capture, variables_in
 from .dot import Look, look_of, to_dot
-from .fold import census, fold
+from .fold import census, fits, fold
 from .layers import assign_layers
+from .levels import top_level
+from .models import Model
+from .outline import Outline
 from .picture import MAX_NODES, PAGE_WIDTH, Picture
 
 MAX_LISTED = 12  # inputs of one node, in the text form
@@ -29,20 +32,32 @@ def draw(
     model: a layer. Nodes are grouped by its sublayers, and parameters are named by path.
     forward: the output of the forward pass. It is drawn too, and all else is marked as backward.
     values: False leaves out values and gradients, and keeps names, shapes and constants.
-    max_nodes: a graph with more nodes is folded.
+    max_nodes: a graph with more nodes is folded: with `model`, to its top-level layers.
     direction: "LR" or "TB". By default, the one that fits a notebook.
     """
     if not isinstance(max_nodes, int) or not 2 <= max_nodes <= MAX_NODES:
         raise CourseError(f"max_nodes must be from 2 to {MAX_NODES:,}, but is {max_nodes!r}.")
-    if direction not in (None, "LR", "TB"):
-        raise CourseError(f'direction must be "LR" or "TB", but is {direction!r}.')
+    check_direction(direction)
     ahead = [] if forward is None else variables_in([forward])
     graph = capture(variables_in(outputs), names, ahead)
     if model is not None:
+        model = Model(model)
         assign_layers(graph, model, names)
-    heading = f"Graph of {census(graph.nodes)}"
-    if (folded := fold(graph, max_nodes)) is not graph:
-        graph = replace(folded, note=f"{folded.note} {graph.note}".strip())
+    heading, note = f"Graph of {census(graph.nodes)}", graph.note
+    if not fits(graph, max_nodes):
+        if model is not None:
+            graph = top_level(Outline(graph, model, names))[0]
+        graph = fold(graph, max_nodes)
+        graph = replace(graph, note=f"{graph.note} {note}".strip())
+    return picture_of(graph, heading, values, direction)
+
+
+def check_direction(direction: str | None) -> None:
+    if direction not in (None, "LR", "TB"):
+        raise CourseError(f'direction must be "LR" or "TB", but is {direction!r}.')
+
+
+def picture_of(graph: Graph, heading: str, values: bool, direction: str | None) -> Picture:
     looks = {node: look_of(node, values) for node in graph.nodes}
     text = "\n".join(filter(None, [heading, *transcript(graph, looks), graph.note]))
 

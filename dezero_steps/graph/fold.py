@@ -4,7 +4,7 @@ from collections import Counter, deque
 from dataclasses import replace
 
 from .capture import Graph, Node
-from .words import count, one_line
+from .words import count
 
 MAX_PARALLEL = 3  # more arrows than this between two nodes are drawn as one
 MAX_SPAN = 800  # Graphviz's time depends on how many rows the arrows cross, more than on nodes
@@ -14,26 +14,11 @@ REST, BACKWARD_REST = "…", "… backward"
 
 
 def fold(graph: Graph, max_nodes: int) -> Graph:
-    """Return `graph` if it fits. Otherwise fold layers, innermost first, and then by distance."""
-    if _fits(graph, max_nodes):
+    """Return `graph` if it fits. Otherwise keep its landmarks, and fold the rest."""
+    if fits(graph, max_nodes):
         return graph
-    holders = {node.layer for node in graph.nodes if node.kind == "parameter"}
     outputs = set(graph.outputs)
     built = [node for node in graph.nodes if node.backward and node not in outputs]
-    for depth in range(max(map(len, holders), default=0), 0, -1):
-        groups = {
-            node: one_line("/".join(node.layer[:depth]))
-            for node in graph.nodes
-            if node.layer and (len(node.layer) >= depth or node.layer in holders)
-        }
-        for rest in [[], built] if built else [[]]:  # a backward graph has no layers to fold by
-            folded = _merge(graph, groups | dict.fromkeys(rest, BACKWARD_REST), depth)
-            if _fits(folded, max_nodes):
-                folded.note = f"Folded into {count(len(set(groups.values())), 'layer')}: "
-                folded.note += f"{census(list(groups))}."
-                folded.note += f" Left out: {census(rest)}." if rest else ""
-                return folded
-
     kept = _landmarks(graph, min(max_nodes, max(FOLDED_NODES, max_nodes // 6)) - 1)
     hidden = _with_all_between(graph, {node for node in built if node not in kept}) - outputs
     groups = {
@@ -41,7 +26,7 @@ def fold(graph: Graph, max_nodes: int) -> Graph:
         for node in graph.nodes
         if node in hidden or node not in kept
     }
-    folded = _merge(graph, groups, None)
+    folded = _merge(graph, groups)
     folded.note = f"Left out: {census(list(groups))}."
     return folded
 
@@ -52,7 +37,7 @@ def census(nodes: list[Node]) -> str:
     return f"{count(kinds['function'], 'function')} and {count(variables, 'variable')}"
 
 
-def _fits(graph: Graph, max_nodes: int) -> bool:
+def fits(graph: Graph, max_nodes: int) -> bool:
     if len(graph.nodes) > max_nodes:
         return False
     row = dict.fromkeys(graph.nodes, 0)
@@ -93,16 +78,15 @@ def _with_all_between(graph: Graph, nodes: set[Node]) -> set[Node]:
     return after & before
 
 
-def _merge(graph: Graph, groups: dict[Node, str], depth: int | None) -> Graph:
+def _merge(graph: Graph, groups: dict[Node, str]) -> Graph:
     """Replace the nodes of each named group by one, which takes the place of the last of them."""
     members: dict[str, list[Node]] = {}
     for node, name in groups.items():
         members.setdefault(name, []).append(node)
     folds = {}
     for name, nodes in members.items():
-        layer = () if depth is None else nodes[0].layer[:depth][:-1]
         backward = all(node.backward for node in nodes)
-        folds[name] = Node(None, "fold", name, [], None, backward, layer, census(nodes))
+        folds[name] = Node(None, "fold", name, [], None, backward, (), census(nodes))
     new = {n: folds[groups[n]] if n in groups else replace(n, inputs=[]) for n in graph.nodes}
 
     for node, copy in new.items():

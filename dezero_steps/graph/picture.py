@@ -99,6 +99,12 @@ def render(dot: Any) -> Picture:
     return Picture(source, "\n".join(lines), getattr(dot, "engine", "dot"))
 
 
+def lay_out(dot: str) -> bytes:
+    """Give Graphviz's positions for a graph, as JSON."""
+    with _graphviz():
+        return bytes(_parse(dot).draw(format="json0", prog="dot"))
+
+
 def _parse(source: str) -> Any:
     _set_defaults()
     return pygraphviz.AGraph(string=source)

@@ -1,86 +1,34 @@
-"""`play`: recorded backward passes as pictures, with controls that need no script."""
+"""`play`: record backward passes, and show them with buttons to step through."""
 
 import os
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import product
-from pathlib import Path
-from string import Template
 from typing import Any
 
+from .. import web
 from ..errors import CourseError
-from ..files import write_atomically
-from .capture import Graph, Node, capture, is_lazy, variables_in
-from .dot import ARROW, GRADIENT, LARGE, MUTED, SMALL, Look, look_of, to_dot
-from .drawing import best_fit
+from .capture import Graph, TooLarge, capture, is_lazy, variables_in
+from .drawing import check_direction
+from .explorer import MAX_NODES as MAX_NODES_BY_LAYER
 from .layers import assign_layers
-from .picture import PAGE_WIDTH, Picture
+from .models import Model
+from .outline import Outline
+from .passes import Pass
+from .picture import PAGE_WIDTH
 from .recording import Frame, call_names, record
+from .strides import record_layers
+from .tracing import Tracer
 from .words import count, listing, one_line
 
-MAX_NODES = 80
+MAX_NODES = 2000
+MAX_NODES_WITH_CODE = 200
 MAX_PASSES = 3
-RUNNING, FAULT = "#1f63bd", "#c62f21"
+SCREENFUL = 80  # a model with more nodes is played by layer
+STILLS, LISTED = 500, 40  # without a script: nodes in all of a pass's pictures, and frames
+UNRUN = "Run this cell to step through the pass with buttons. Until then, click a frame to open it."
 
 Names = Mapping[str, Any] | None
-
-
-class Pass:
-    """One backward pass: its frames, and a picture of each, all with one layout."""
-
-    def __init__(self, title: str, graph: Graph, frames: list[Frame], width: int) -> None:
-        self.title, self.frames = title, frames
-        self._calls = call_names(graph)
-        graph = Graph([*graph.nodes, *(n for frame in frames for n in frame.built)], graph.outputs)
-        _check_size(graph)
-        looks = [{node: _look(node, frame) for node in graph.nodes} for frame in frames]
-        for i, frame in enumerate(frames):
-            for node, earlier in product(frame.built, looks[:i]):
-                earlier[node].style["style"] = "invis"  # it holds its place in the layout
-        for node in graph.nodes:
-            _fix_size([look[node] for look in looks])
-        direction, _ = best_fit(lambda way: Picture(to_dot(graph, looks[0], way)), width)
-        self.pictures = [
-            Picture(to_dot(graph, look, direction, frame.running))
-            for look, frame in zip(looks, frames)
-        ]
-
-    def text(self) -> str:
-        lines = [f"Backward pass: {self.title}"]
-        for number, frame in enumerate(self.frames):
-            lines.append(f"{number}. {frame.caption}")
-            changes = [f"{n.name}.grad {_change(n, frame)}" for n in frame.changed]
-            notes = [", ".join(changes), frame.warning and f"! {frame.warning}", self._queue(frame)]
-            lines += [f"   {note}" for note in notes if note]
-        final = [f"{n.name}.grad = {grad}" for n, grad in self.frames[-1].gradients.items()]
-        return "\n".join([*lines, f"Final gradients: {', '.join(final)}"])
-
-    def html(self, number: int) -> str:
-        """Show one frame. A pass that is shorter than its neighbour stays on its last."""
-        number = min(number, len(self.frames) - 1)
-        frame = self.frames[number]
-        warning = f'<div class="dz-warning"><b>⚠ {escape(frame.warning)}</b></div>'
-        return (
-            '<div class="dz-pass" style="display:inline-block;vertical-align:top;'
-            f'max-width:100%;width:{max(self.pictures[0].width, 340)}px;margin:6px 12px 6px 0">'
-            f'<div class="dz-words"><div class="dz-title"><b>{escape(self.title)}</b></div>'
-            f'<div class="dz-caption">{escape(frame.caption)}</div>'
-            f"{warning if frame.warning else ''}"
-            f'<div class="dz-waiting">{escape(self._queue(frame))}</div></div>'
-            f"{self.pictures[number].html(frame.caption)}</div>"
-        )
-
-    def headline(self, number: int) -> str:
-        frame = self.frames[min(number, len(self.frames) - 1)]
-        if frame.running is None:
-            return frame.caption.rstrip(".")
-        return self._calls[frame.running] + (" ⚠" if frame.warning else "")
-
-    def _queue(self, frame: Frame) -> str:
-        waiting = listing([self._calls[node] for node in frame.waiting])
-        return waiting and f"Waiting: {waiting}."
 
 
 class Player:
@@ -95,42 +43,28 @@ class Player:
         return self.passes[0].frames
 
     def html(self) -> str:
-        total = max(len(one.frames) for one in self.passes)
-        buttons, frames, rules = [], [], []
-        for i in range(total):
-            faulty = any(frame.warning for one in self.passes for frame in one.frames[i : i + 1])
-            buttons.append(
-                f'<label><input type="radio" name="frame" aria-label="Frame {i}"'
-                ' data-lm-suppress-shortcuts="true"'  # or JupyterLab takes the arrow keys
-                f'{" checked" * (i == 0)}><span class="dz-number{" dz-faulty" * faulty}">{i}</span>'
-                '<span class="dz-previous"></span><span class="dz-next"></span></label>'
-            )
-            headline = " | ".join(dict.fromkeys(one.headline(i) for one in self.passes))
-            frames.append(
-                f'<details class="dz-frame"{" open" * (i == total - 1)}>'
-                f"<summary>{i}. {escape(headline)}</summary>"
-                f'<div class="dz-passes">{"".join(one.html(i) for one in self.passes)}</div>'
-                "</details>"
-            )
-            rules.append(f"&:has(label:nth-child({i + 1}) :checked) .dz-frame:nth-child({i + 1})")
-        template = Template(Path(__file__).with_name("player.html").read_text(encoding="utf-8"))
-        return template.substitute(
-            current=",".join(rules), buttons="".join(buttons), frames="".join(frames)
-        )
+        return web.widget("player", [one.data() for one in self.passes], self._stills())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a web page that needs no other file."""
-        if Path(path).suffix.lower() != ".html":
-            raise CourseError(f"Cannot save {path}: a player's name must end in .html.")
-        title = escape(listing([one.title for one in self.passes]))
-        write_atomically(
-            path,
-            '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-            '<meta name="viewport" content="width=device-width">'
-            f'<meta name="color-scheme" content="light dark"><title>Backward pass: {title}</title>'
-            '<body style="font-family:system-ui,sans-serif;max-width:900px;margin:2em auto">\n'
-            f"{self.html()}</body></html>\n",
-        )
+        """Write a web page that needs no other file and no network."""
+        web.save_page(path, f"Backward pass: {listing([p.title for p in self.passes])}", self.html)
+
+    def _stills(self) -> str:
+        """List the frames for a reader who has no script: with pictures, if the graph is small."""
+        total = max(len(one.frames) for one in self.passes)
+        parts = [web.notice(UNRUN)]
+        for i in range(total):
+            if total > LISTED and LISTED - 2 <= i < total - 1:
+                parts += [web.notice(f"{total - LISTED + 1:,} more frames")] * (i == LISTED - 2)
+                continue
+            # A pass that is shorter than its neighbour stays on its last frame.
+            shown = [(one, min(i, len(one.frames) - 1)) for one in self.passes]
+            headline = " | ".join(dict.fromkeys(one.headline(one.frames[n]) for one, n in shown))
+            parts.append(
+                f"<details{' open' * (i == total - 1)}><summary>{i}. {escape(headline)}</summary>"
+                f"{''.join(_still(one, number) for one, number in shown)}</details>"
+            )
+        return "".join(parts)
 
     def __repr__(self) -> str:
         return "\n\n".join(one.text() for one in self.passes)
@@ -139,12 +73,30 @@ class Player:
         return {"text/plain": repr(self), "text/html": self.html()}
 
 
+def _still(one: Pass, number: int) -> str:
+    frame = one.frames[number]
+    lines = [f"<b>{escape(one.title)}</b>", escape(frame.caption)]
+    lines += [frame.warning and f"<b>⚠ {escape(frame.warning)}</b>", escape(one.queue(frame))]
+    words = "".join(f"<div>{line}</div>" for line in lines if line)
+    if len(one.graph.nodes) * len(one.frames) > STILLS:
+        return words
+    picture = one.pictures[number]
+    return (
+        '<div style="display:inline-block;vertical-align:top;max-width:100%;'
+        f'width:{max(picture.width, 340)}px;margin:6px 12px 6px 0">'
+        f"{words}{picture.html(frame.caption)}</div>"
+    )
+
+
 def play(
     *outputs: Any,
     names: Names | Sequence[Names] = None,
     titles: Sequence[str] | None = None,
     model: Any = None,
     forward: Any = None,
+    code: bool = False,
+    by: str | None = None,
+    direction: str | None = None,
     **backward_options: Any,
 ) -> Player:
     """Show what each output's own `backward` does, one function a frame, and then undo it.
@@ -154,6 +106,9 @@ def play(
     model: a layer. Nodes are grouped by its sublayers, and parameters are named by path.
     forward: when playing from a gradient, the output of the forward pass, or a list with one for
         each output. It is drawn too, and all else is marked as backward.
+    code: show the source of `backward` too, with its queue, and step through it line by line.
+    by: "function", or "layer" for a frame to each layer of `model`, as a large model gets anyway.
+    direction: "LR" or "TB". By default, the one that fits a notebook.
     Other keywords go to `backward`. With `create_graph=True`, the backward graph is seen to grow.
     """
     variables = variables_in(outputs)
@@ -163,6 +118,11 @@ def play(
         )
     if len(variables) > MAX_PASSES:
         raise CourseError(f"play shows at most {MAX_PASSES} passes, but got {len(variables)}.")
+    check_direction(direction)
+    if by not in (None, "function", "layer"):
+        raise CourseError(f'by must be "function" or "layer", but is {by!r}.')
+    if by == "layer" and (code or model is None):
+        raise CourseError('by="layer" needs model=, and cannot go with code=True.')
     labels: Sequence[Any] = names if isinstance(names, list | tuple) else [names] * len(variables)
     titles = [titles] if isinstance(titles, str) else titles or [_title(y) for y in variables]
     origins = forward if isinstance(forward, list | tuple) else [forward] * len(variables)
@@ -171,24 +131,40 @@ def play(
             wanted = count(len(variables), "output")
             raise CourseError(f"{argument} needs one entry each for {wanted}, not {len(given)}.")
 
+    layers = None if model is None else Model(model)
+    may_stride = layers is not None and by != "function" and not code
+    limit = MAX_NODES_BY_LAYER if may_stride else MAX_NODES_WITH_CODE if code else MAX_NODES
+    width = PAGE_WIDTH // max(len(variables), 2 if code else 1)
     passes = []
     for output, label, title, origin in zip(variables, labels, titles, origins):
-        graph = capture([output], label, [] if origin is None else variables_in([origin]))
-        _check_size(graph)
-        if model is not None:
-            assign_layers(graph, model, label)
-        _name_everything(graph)
-        frames = record(graph, backward_options)
-        passes.append(Pass(one_line(title, 80), graph, frames, PAGE_WIDTH // len(variables)))
+        try:
+            graph = capture(
+                [output], label, [] if origin is None else variables_in([origin]), limit
+            )
+        except TooLarge:
+            raise _too_large(limit) from None
+        tracer = None
+        if may_stride and (by == "layer" or len(graph.nodes) > SCREENFUL):
+            graph, frames = record_layers(Outline(graph, layers, label), backward_options)
+        else:
+            if layers:
+                assign_layers(graph, layers, label)
+            _name_everything(graph)
+            if code:
+                tracer = Tracer(output, {n: n.name for n in graph.nodes} | call_names(graph))
+            frames = record(graph, backward_options, tracer)
+            if len(graph.nodes) + sum(len(frame.built) for frame in frames) > limit:
+                raise _too_large(limit)
+        passes.append(Pass(one_line(title, 80), graph, frames, width, direction, tracer))
     return Player(passes)
 
 
-def _check_size(graph: Graph) -> None:
-    if len(graph.nodes) > MAX_NODES:
-        raise CourseError(
-            f"play shows at most {MAX_NODES} nodes, but this graph has {len(graph.nodes):,}. "
-            "Play a part of it, or use draw."
-        )
+def _too_large(limit: int) -> CourseError:
+    way_out = {
+        MAX_NODES_WITH_CODE: "Leave out code=True, or play a part of it.",
+        MAX_NODES: 'Play it with model= and by="layer", or use explore.',
+    }.get(limit, "Play a part of it, or use draw.")
+    return CourseError(f"play shows at most {limit:,} nodes, and this graph has more. {way_out}")
 
 
 def _title(output: Any) -> str:
@@ -201,52 +177,3 @@ def _name_everything(graph: Graph) -> None:
     speakers = [node for node in graph.nodes if node.kind != "constant"]
     for node, symbol in Graph(speakers, []).symbols().items():
         node.name = symbol
-
-
-def _change(node: Node, frame: Frame) -> str:
-    return f"{frame.changed[node]} → {frame.gradients[node]}"
-
-
-def _look(node: Node, frame: Frame) -> Look:
-    look = look_of(node)
-    if node in frame.gradients:
-        grad = frame.gradients[node]
-        look.detail, look.detail_ink = f"grad {grad}", ARROW if grad == "None" else GRADIENT
-        if node in frame.changed:
-            look.detail = f"grad {_change(node, frame)}"
-            if grad != "None":  # dropping a gradient is shown, but is not the news
-                look.stress = True
-                look.style.update(color=GRADIENT, fillcolor="#ffe9ef", penwidth="2")
-    elif node.kind == "function":
-        state = ""
-        if node is frame.running:
-            state = "again!" if frame.repeated else "too early!" if frame.early else "running"
-            fill = FAULT if frame.warning else RUNNING
-            look.style.update(color=fill, fillcolor=fill)
-            look.ink = look.detail_ink = "white"
-            look.stress = True
-        elif node in frame.waiting:
-            state, look.detail_ink, look.stress = "waiting", RUNNING, True
-            look.style.update(color=RUNNING, penwidth="2")
-        elif node in frame.done:
-            state, look.ink = "done", MUTED
-            look.style.update(color="#b8c2cc", fillcolor="#f3f5f7")
-        look.detail = " · ".join(filter(None, [look.detail, state]))
-    return look
-
-
-def _fix_size(looks: list[Look]) -> None:
-    """Make one node as large in every frame as in its fullest, so that the layout holds still."""
-
-    def points(text: str, size: int) -> float:
-        wide = sum(c in "→MWmw" or unicodedata.east_asian_width(c) in "WF" for c in text)
-        narrow = sum(c in " .,·!()[]fijlrt" for c in text)
-        return size * (0.6 * len(text) + 0.4 * wide - 0.28 * narrow)
-
-    width = 16 + max(
-        max(points(look.title + look.beside_title(), LARGE), points(look.detail, SMALL))
-        for look in looks
-    )
-    height = 40 if any(look.detail for look in looks) else 26
-    for look in looks:
-        look.style.update(fixedsize="true", width=f"{width / 72:.2f}", height=f"{height / 72:.2f}")

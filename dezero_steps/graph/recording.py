@@ -1,23 +1,19 @@
-"""Watch a step's own `backward` at work, and put everything back afterwards.
+"""Tell the story of a backward pass in frames, one for each function that the engine runs."""
 
-Nothing here knows the right order. We only listen in on each function's `backward`, so a faulty
-engine is recorded doing the faulty thing.
-"""
-
-import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ..errors import CourseError
 from .capture import Graph, Node, newly_built
-from .words import array_of, describe, listing, one_line, ordinal
+from .listening import borrowed, run_backward
+from .tracing import Tracer
+from .words import array_of, describe_gradient, listing, ordinal
 
-MAX_RUNS = 60
+MAX_RUNS = 2000
+MAX_NAMED = 8  # a sentence names so many things, and counts the rest
+SMALL_ARRAY = 64
 
 # Each variable's gradient as shown, and a hash that tells two tensors of one shape apart.
 Gradients = dict[Node, tuple[str, int]]
@@ -46,49 +42,94 @@ class _Run:
     sent: list[str] = field(default_factory=list)
 
 
-def record(graph: Graph, options: Mapping[str, Any]) -> list[Frame]:
-    """Call `backward(**options)` on the graph's last output, and tell the story in frames."""
-    output = graph.outputs[-1].source
-    variables = [node for node in graph.nodes if node.kind in ("variable", "parameter")]
-    runs: list[_Run] = []
+class _Watch:
+    """Reads every gradient, again and again, but describes only those that may have changed."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.held: dict[Node, Any] = {
+            node: None for node in graph.nodes if node.kind in ("variable", "parameter")
+        }
+        self.state: Gradients = dict.fromkeys(self.held, ("None", 0))
+
+    def read(self, touched: list[Node]) -> Gradients:
+        """An array may have been added to in place, if it is `touched` or is shared with one."""
+        self.state = dict(self.state)
+        for node, before in self.held.items():
+            grad = self.held[node] = getattr(node.source, "grad", None)
+            if grad is None:
+                self.state[node] = ("None", 0)
+                continue
+            data = array_of(grad)
+            if grad is not before or getattr(data, "size", 1) <= SMALL_ARRAY or node in touched:
+                mark = hash(data.tobytes()) if hasattr(data, "tobytes") else hash(repr(data))
+                if grad is not before or mark != self.state[node][1]:
+                    self.state[node] = (describe_gradient(grad), mark)
+        return self.state
+
+
+def record(graph: Graph, options: Mapping[str, Any], tracer: Tracer | None = None) -> list[Frame]:
+    """Call `backward(**options)` on the graph's last output, and undo what that does."""
+    watch, runs = _Watch(graph), list[_Run]()
     held: list[dict[Node, Any]] = []  # the gradients themselves, before each run and at the end
 
     def gradients() -> Gradients:
-        held.append({node: getattr(node.source, "grad", None) for node in variables})
-        return {node: _fingerprint(grad) for node, grad in held[-1].items()}
+        return watch.read(runs[-1].function.inputs if runs else [])
 
-    def listener(node: Node) -> Callable[..., Any]:
-        backward = node.source.backward
+    def checkpoint() -> Gradients:
+        state = gradients()
+        held.append(dict(watch.held) if options.get("create_graph") else {})
+        return state
 
-        def listen(*gys: Any, **keywords: Any) -> Any:
-            if len(runs) == MAX_RUNS:
-                raise CourseError(f"play shows at most {MAX_RUNS} function runs; this has more.")
-            runs.append(run := _Run(node, gradients()))
-            gxs = backward(*gys, **keywords)
-            run.sent = [_short(gx) for gx in (gxs if isinstance(gxs, tuple | list) else [gxs])]
-            return gxs
+    def listen(function: Node, run: Callable[[], Any]) -> Any:
+        if len(runs) == MAX_RUNS:
+            raise CourseError(f"play shows at most {MAX_RUNS:,} function runs; this has more.")
+        runs.append(_Run(function, checkpoint()))
+        gxs = tracer.step_over(run) if tracer else run()
+        sent = gxs if isinstance(gxs, tuple | list) else [gxs]
+        runs[-1].sent = [describe_gradient(gx) for gx in sent]
+        return gxs
 
-        return listen
-
-    try:
-        with _borrowed(graph):
-            for node in graph.nodes:
-                if node.kind == "function":
-                    node.source.backward = listener(node)
-            # Steps 7 and 8, whose functions have a single `input`, leave the seed to the caller.
-            if hasattr(getattr(output, "creator", None), "input") and output.grad is None:
-                output.grad = np.ones_like(output.data)
-            output.backward(**options)
-            final = gradients()
-    except CourseError:
-        raise
-    except Exception as error:
-        cause = one_line(f"{type(error).__name__}: {error}".rstrip(":. "), 300)
-        raise CourseError(f"There is no pass to play, since backward raised {cause}.") from error
+    output = graph.outputs[-1].source
+    warning = _left_over(graph)
+    with borrowed(graph, listen):
+        if tracer:
+            with tracer.tracing(lambda: {n: text for n, (text, _) in gradients().items()}):
+                run_backward(output, options)
+        else:
+            run_backward(output, options)
+        final = checkpoint()
     frames = list(_frames(graph, runs, final))
+    frames[0].warning = warning
     if options.get("create_graph"):
         _add_backward_graph(graph, frames, held)
     return frames
+
+
+def _left_over(graph: Graph) -> str:
+    """Warn of gradients from an earlier pass, on any engine that has a way to clear them."""
+    leaves = [n for n in graph.nodes if not n.inputs and n is not graph.outputs[-1]]
+    old = [
+        node.name
+        for node in leaves
+        if getattr(node.source, "grad", None) is not None and hasattr(node.source, "cleargrad")
+    ]
+    if len(old) > 1:
+        return (
+            f"{some(old)} have gradients already, and this pass adds to them. "
+            "To start afresh, call cleargrad() on each, or a model's cleargrads(), first."
+        )
+    return "".join(
+        f"{name} has a gradient already, and this pass adds to it. "
+        f"To start afresh, call {name}.cleargrad() first."
+        for name in old
+    )
+
+
+def some(items: list[str]) -> str:
+    """List a few things in a sentence, and count the rest."""
+    if len(items) > MAX_NAMED:
+        items = [*items[: MAX_NAMED - 2], f"{len(items) - MAX_NAMED + 2:,} more"]
+    return listing(items)
 
 
 def _add_backward_graph(graph: Graph, frames: list[Frame], held: list[dict[Node, Any]]) -> None:
@@ -105,38 +146,6 @@ def _add_backward_graph(graph: Graph, frames: list[Frame], held: list[dict[Node,
     for node, grad in last.items():
         gradient = known[id(grad)]
         gradient.name = gradient.name or f"{node.name}.grad"
-
-
-@contextmanager
-def _borrowed(graph: Graph) -> Iterator[None]:
-    """Lend out the graph with copies of its gradients, which an engine may add to in place."""
-    copies: dict[int, Any] = {}  # shared, so that two variables holding one array still do
-    with ExitStack() as undo:
-        for node in graph.nodes:
-            source = node.source
-            if node.kind == "function":
-                undo.callback(setattr, source, "__dict__", vars(source))
-                source.__dict__ = dict(vars(source))
-                continue
-            for name in ("grad", "creator"):
-                if hasattr(source, name):
-                    undo.callback(setattr, source, name, getattr(source, name))
-            grad = getattr(source, "grad", None)
-            if hasattr(grad, "creator"):
-                source.grad = copy.copy(grad)
-                source.grad.data = copy.deepcopy(array_of(grad), copies)
-            elif grad is not None:
-                source.grad = copy.deepcopy(grad, copies)
-        yield
-
-
-def _short(grad: Any) -> str:
-    return describe(grad, dtype=False)
-
-
-def _fingerprint(grad: Any) -> tuple[str, int]:
-    data = array_of(grad)
-    return _short(grad), hash(data.tobytes()) if hasattr(data, "tobytes") else 0
 
 
 def call_names(graph: Graph) -> dict[Node, str]:
@@ -160,14 +169,14 @@ def _frames(graph: Graph, runs: list[_Run], final: Gradients) -> Iterator[Frame]
 
     def held(nodes: Any, moment: int) -> str:
         known = [n for n in nodes if shown[moment].get(n, "None") != "None"]
-        return listing([f"{node.name}.grad = {shown[moment][node]}" for node in known])
+        return some([f"{node.name}.grad = {shown[moment][node]}" for node in known])
 
     start = held(reversed(graph.nodes), 0) or "no gradient"
     yield Frame(f"Backward starts with {start}.", shown[0], waiting=order[:1])
 
     asked = Counter(order[:1])  # how often each function has been handed work, less its runs
     for i, run in enumerate(runs):
-        function, later = run.function, order[i + 1 :]
+        function, later = run.function, dict.fromkeys(order[i + 1 :])
         asked[function] -= 1
         asked.update(creator for source in function.inputs for creator in source.inputs)
         sent = [
@@ -177,10 +186,10 @@ def _frames(graph: Graph, runs: list[_Run], final: Gradients) -> Iterator[Frame]
         ]
         frame = Frame(
             f"{calls[function]} takes {held(users[function], i) or 'no gradient'} "
-            f"and sends {listing(sent) or 'nothing back'}.",
+            f"and sends {some(sent) or 'nothing back'}.",
             shown[i + 1],
             running=function,
-            waiting=[node for node in dict.fromkeys(later) if asked[node] > 0],
+            waiting=[node for node in later if asked[node] > 0],
             done=set(order[:i]),
             changed={n: shown[i][n] for n in final if states[i][n] != states[i + 1][n]},
             repeated=function in order[:i],
@@ -192,7 +201,7 @@ def _frames(graph: Graph, runs: list[_Run], final: Gradients) -> Iterator[Frame]
             nth = ordinal(order[: i + 1].count(function))
             warnings.append(f"It runs for the {nth} time.")
         if frame.early:
-            owed = listing(list(dict.fromkeys(owing)))
+            owed = some(list(dict.fromkeys(owing)))
             warnings.append(f"It runs before its gradient is complete: {owed} has yet to run.")
         frame.warning = " ".join(warnings)
         yield frame

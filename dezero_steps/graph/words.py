@@ -28,6 +28,22 @@ def describe(value: Any, dtype: bool = True) -> str:
     return f"{data.shape} {data.dtype}" if dtype else str(data.shape)
 
 
+def shape_of(value: Any) -> str:
+    """Give the shape of an array, or of a variable of any step, and "" for a scalar."""
+    data = getattr(value, "data", None) if not hasattr(value, "eval") else value
+    return str(getattr(value if hasattr(value, "tobytes") else data, "shape", ()) or "")
+
+
+def describe_gradient(value: Any) -> str:
+    """As `describe`, for a sentence, in which a bare shape would be read as the value."""
+    data = array_of(value)
+    if getattr(data, "ndim", 0) > 1:
+        return f"<{'×'.join(map(str, data.shape))} array>"
+    if getattr(data, "size", 0) > MAX_ELEMENTS:
+        return f"<array of {data.size}>"
+    return describe(value)
+
+
 def _number(value: Any, digits: int) -> str:
     if isinstance(value, float | complex | np.inexact):
         return f"{value + 0.0:.{digits}g}"  # adding zero turns -0 into 0
@@ -42,6 +58,18 @@ def one_line(name: Any, limit: int = MAX_NAME) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def rough(size: float) -> str:
+    """Two digits, in at most seven characters: 0.031, 4.2e-07."""
+    return f"{size:.1e}" if 0 < size < 0.001 else f"{size:.2g}"
+
+
+def byte_count(number: int) -> str:
+    for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if number >= factor:
+            return f"{number:,} ({number / factor:.1f} {unit})"
+    return str(number)
 
 
 def listing(items: Sequence[str]) -> str:

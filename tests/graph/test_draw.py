@@ -230,10 +230,9 @@ def test_a_model_is_grouped_by_layer():
     assert "l1/W = (1, 2) float64, parameter, in l1" in str(picture)
 
 
-def test_a_large_model_folds_by_layer_and_then_by_block():
+def test_a_large_model_folds_to_its_top_level():
     y, model = network([f"block{i}/l{j}" for i in range(3) for j in range(4)])
-    assert "Folded into 12 layers" in str(draw(y, model=model, max_nodes=60))
-    blocks = str(draw(y, model=model, max_nodes=20))
+    blocks = str(draw(y, model=model, max_nodes=60))
     assert "Folded into 3 layers" in blocks
     assert "block0(x) ->" in blocks
 

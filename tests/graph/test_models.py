@@ -31,7 +31,8 @@ def parameters(picture):
 
 
 def folds(picture):
-    return re.findall(r"^([^\s(]+)\(.*\d+ functions? and", str(picture), re.MULTILINE)
+    """The names of the folded layers, which unlike functions begin with a small letter."""
+    return re.findall(r"^([a-z][^\s(]*)\(", str(picture), re.MULTILINE)
 
 
 def unrolled(length):
@@ -134,18 +135,15 @@ def test_a_long_lstm_folds_by_layer():
     y, model = unrolled(10)
     picture = draw(y, model=model)
     assert "Folded into" in str(picture)
-    assert {name.split("/")[0] for name in folds(picture)} == {"l0", "l1"}
+    assert folds(picture) == ["x", "l0", "l1"]
 
 
 @any_input
-def test_resnet18_folds_into_its_blocks(resnet, wrapped):
+def test_resnet18_folds_into_one_screen_of_stages(resnet, wrapped):
     picture = draw(resnet(ones(step60, 2, 3, 32, 32, wrapped=wrapped)), model=resnet)
     assert "Folded into" in str(picture)
-    blocks = [f"stages/{stage}/{i}" for stage in range(4) for i in range(2)]
-    found = [re.match(r"stem|fc|stages/\d/\d", name)[0] for name in folds(picture)]
-    assert list(dict.fromkeys(found)) == ["stem", *blocks, "fc"]
-    assert len(pygraphviz.AGraph(string=picture.dot)) <= 150
-    assert picture.width <= 1.5 * PAGE_WIDTH
+    assert folds(picture) == ["stem", *(f"stages/{stage}" for stage in range(4)), "fc"]
+    assert picture.width <= PAGE_WIDTH and picture.height <= 720
 
 
 def test_running_statistics_fold_into_their_block(resnet):

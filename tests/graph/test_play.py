@@ -93,7 +93,7 @@ def test_options_reach_backward():
 
 def test_a_tensor_that_changes_is_marked_though_its_shape_does_not():
     x = V(np.ones((2, 3)), "x")
-    assert "x.grad (2, 3) → (2, 3)" in str(play(-x + x))
+    assert "x.grad <2×3 array> → <2×3 array>" in str(play(-x + x))
 
 
 def test_a_leaf_alone():
@@ -134,9 +134,9 @@ def test_refusals_about_backward_graphs():
     y = step32.Variable(np.array(1.0))
     with pytest.raises(CourseError, match="forward needs one entry"):
         play(y, forward=[y, y])
-    for _ in range(20):
+    for _ in range(400):
         y = step32.functions.sin(y)
-    with pytest.raises(CourseError, match="at most 80 nodes"):
+    with pytest.raises(CourseError, match="at most 2,000 nodes"):
         play(y, create_graph=True)
 
 
@@ -155,12 +155,13 @@ def test_the_layout_holds_still(diamond):
         assert len(layouts) == 1
 
 
-def test_saved_page_keeps_names_as_text_and_needs_no_script_or_id(tmp_path):
+def test_saved_page_keeps_names_as_text_and_needs_no_id_or_network(tmp_path):
     player = play(-V(1, "<script>"), titles=["</title><script>"])
     player.save(tmp_path / "再生 1.html")
     page = (tmp_path / "再生 1.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;.grad = -1" in page
-    assert not re.search(r"<script| id=|http", re.sub(r'base64,[^"]*', "", page))
+    assert page.count("<script") == 1
+    assert not re.search(r" id=| src=.http| href=", page)
     with pytest.raises(CourseError, match=r"\.html"):
         player.save(tmp_path / "pass.svg")
 
@@ -172,14 +173,14 @@ def test_refusals():
     with pytest.raises(CourseError, match="titles needs one entry"):
         play(V(1), titles=["a", "b"])
     y = V(1)
-    for _ in range(40):
+    for _ in range(1000):
         y = -y
-    with pytest.raises(CourseError, match="at most 80 nodes"):
+    with pytest.raises(CourseError, match="at most 2,000 nodes"):
         play(y)
     y = x = step14.Variable(np.array(1.0))
     for _ in range(30):  # a stack takes 2³⁰ runs over this
         y = step14.add(y, y)
-    with pytest.raises(CourseError, match="at most 60 function runs"):
+    with pytest.raises(CourseError, match="at most 2,000 function runs"):
         play(y)
     assert x.grad is None
 

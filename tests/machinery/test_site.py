@@ -119,11 +119,10 @@ def test_a_reader_with_no_network(site, width):
         assert above["y"] < below["y"] and "$" not in article.inner_text()
         assert page.locator(".cell_output img").first.evaluate("image => image.naturalWidth") > 100
 
-        frames = page.locator(".dz-frame")
-        expect(frames.nth(1)).to_be_hidden()
-        page.locator(".dz-next:visible").click()
-        expect(frames.nth(1)).to_be_visible()
-        expect(frames.nth(0)).to_be_hidden()
+        caption = page.locator(".dz-player .caption")
+        expect(caption).to_contain_text("Backward starts")
+        page.get_by_role("button", name="Next ›").click()
+        expect(caption).to_contain_text(" takes ")
 
         follow("What this step changed")
         expect(article).to_contain_text("+ class Variable")

@@ -1,0 +1,88 @@
+"""`explore`: a graph of any size, to open layer by layer."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from .. import web
+from ..errors import CourseError
+from .atlas import Atlas
+from .capture import TooLarge, capture, is_lazy, variables_in
+from .drawing import check_direction, picture_of
+from .fold import census
+from .levels import top_level
+from .measuring import Gradients, measure_gradients
+from .models import Model
+from .outline import Outline
+from .picture import Picture
+
+MAX_NODES = 20_000
+UNRUN = "Run this cell to open the layers, search, and read shapes and gradients."
+
+
+class Explorer:
+    """A graph to explore. It shows itself in a notebook, and `str` lists its top level."""
+
+    def __init__(self, outline: Outline, atlas: Atlas) -> None:
+        self._outline, self._atlas = outline, atlas
+        self.title = f"{outline.root.title} of {census(outline.graph.nodes)}"
+
+    @cached_property
+    def picture(self) -> Picture:
+        """The top level, as `draw` shows a large model, but with no values."""
+        return picture_of(top_level(self._outline)[0], self.title, False, self._atlas.direction)
+
+    def html(self) -> str:
+        still = web.notice(UNRUN) + self.picture.html(self.title)
+        return web.widget("explorer", self._atlas.data(), still)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a web page that needs no other file and no network."""
+        web.save_page(path, self.title, self.html)
+
+    def __repr__(self) -> str:
+        return repr(self.picture)
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self.html()}
+
+
+def explore(
+    *outputs: Any,
+    names: Mapping[str, Any] | None = None,
+    model: Any = None,
+    gradients: bool = True,
+    direction: str | None = None,
+) -> Explorer:
+    """Show the computation that led to `outputs` one level at a time, leaving it as it is.
+
+    names: labels, as in `{"x": x}`. Other variables show their own `name`.
+    model: a layer. Its sublayers become boxes that open.
+    gradients: run the first output's `backward` to measure every gradient, and then undo it.
+    direction: "LR" or "TB". By default, the one that fits each level.
+    """
+    check_direction(direction)
+    variables = variables_in(outputs)
+    layers = None if model is None else Model(model)
+    try:
+        graph = capture(variables, names, limit=MAX_NODES)
+    except TooLarge:
+        raise CourseError(
+            f"explore shows at most {MAX_NODES:,} functions and variables, and this graph has "
+            "more. Explore fewer time steps or layers, or use draw."
+        ) from None
+    outline = Outline(graph, layers, names)
+    notes, found = [], Gradients()
+    if not any(node.inputs for node in graph.nodes):
+        notes.append("No function is recorded here. Was the output computed under no_grad?")
+    elif layers and not any(id(node.source) in layers.paths for node in graph.nodes):
+        notes.append("No parameter of this model is in the graph. Did another model compute it?")
+    if gradients and hasattr(variables[0], "backward") and not is_lazy(variables[0]):
+        try:
+            found = measure_gradients(graph, variables[0], {})
+        except CourseError as error:
+            notes.append(str(error))
+    outline.graph = replace(graph, note=" ".join(notes))
+    return Explorer(outline, Atlas(outline, found, direction))
