@@ -66,7 +66,7 @@ class Atlas:
         }
 
     def _variable(self, node: Node) -> dict[str, Any]:
-        data = node.source if is_lazy(node.source) else getattr(node.source, "data", None)
+        data = node.source if is_lazy(node.source) else node.source.data
         facts = [["shape", shape_of(node.source) or "()"]]
         facts += [["dtype", str(data.dtype)]] if hasattr(data, "dtype") else []
         if not is_lazy(node.source) and hasattr(data, "nbytes"):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from .capture import Graph, Node
+from .dot import look_of
 from .outline import FEW, Box, Outline, maker
 from .words import count, shape_of
 
@@ -59,6 +60,8 @@ def top_level(outline: Outline) -> tuple[Graph, dict[Item, Node]]:
             node = item if isinstance(item, Node) else item.node
             assert node
             nodes[item] = replace(node, inputs=[], layer=(), position=None)
+            if node.kind == "function":  # whose generation would say nothing here
+                nodes[item].name, nodes[item].source = look_of(node).title, None
         else:
             summary = " → ".join(filter(None, [item.remark, result_shape(outline, item)]))
             backward = all(node.backward for node in item.nodes)

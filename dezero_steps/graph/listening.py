@@ -26,7 +26,7 @@ def borrowed(graph: Graph, listener: Listener, afresh: bool = False) -> Iterator
     If `afresh`, only the outputs that a function made keep theirs, as a pass starts from them.
     """
 
-    def overheard(node: Node, backward: Callable[..., Any], *gys: Any, **keywords: Any) -> Any:
+    def overheard(node: Node, backward: Any, *gys: Any, **keywords: Any) -> Any:
         return listener(node, partial(backward, *gys, **keywords))
 
     copies: dict[int, Any] = {}  # shared, so that two variables holding one array still do

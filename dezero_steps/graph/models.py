@@ -64,17 +64,20 @@ class Model:
 
     def ends_with(self, path: Path, function: str) -> bool:
         """Tell whether a layer's `forward` returns this function's result: `return F.relu(…)`."""
-        forward = _forward(type(self.layers.get(path)))
+        forward = self._forward(path)
         return forward is not None and function.lower() in _endings(forward)
 
     def may_add(self, path: Path) -> bool:
         """Tell whether a sum can be this layer's work: not for a list, or a `forward` with none."""
         if path not in self.layers:
             return False
-        forward = _forward(type(self.layers[path]))
+        forward = self._forward(path)
         return forward is None or any(
             isinstance(node, ast.Add) or _last_name(node) == "add" for node in ast.walk(forward)
         )
+
+    def _forward(self, path: Path) -> ast.AST | None:
+        return _parsed(getattr(type(self.layers.get(path)), "forward", None))
 
 
 class Layer:
@@ -99,10 +102,10 @@ def _members(holder: Any) -> Iterator[tuple[Any, Any]]:
 
 
 @cache
-def _forward(cls: Any) -> ast.AST | None:
+def _parsed(function: Any) -> ast.AST | None:
     try:
-        return ast.parse(textwrap.dedent(inspect.getsource(cls.forward)))
-    except (AttributeError, OSError, TypeError, SyntaxError):  # typed at a prompt, for example
+        return ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, TypeError, SyntaxError):  # typed at a prompt, for example
         return None
 
 

@@ -1,6 +1,7 @@
 """One recorded pass: as text, as still pictures, and as the data that web/player.js plays."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -164,7 +165,7 @@ class Pass:
         start = moments[0].gradients if number == 0 else earlier.gradients
         for moment in moments:
             changed = {n: start[n] for n, now in moment.gradients.items() if now != start[n]}
-            view = Frame(**vars(frame) | {"gradients": moment.gradients, "changed": changed})
+            view = replace(frame, gradients=dict(moment.gradients), changed=changed)
             if moment is not moments[-1]:
                 view.waiting = [f for f in frame.waiting if number and f in earlier.waiting]
             elif moment.gradients == frame.gradients:
@@ -190,7 +191,7 @@ class Pass:
     def _drawn(self, number: int) -> Mapping[Node, Look]:
         looks = {}
         for node, plain in self._looks.items():
-            look = looks[node] = Look(**vars(plain) | {"style": dict(plain.style)})
+            look = looks[node] = replace(plain, style=dict(plain.style))
             look.detail, state = self._status(node, self.frames[number], number)
             look.stress = state in ("changed", "running", "faulty", "waiting")
             if state == "unborn":

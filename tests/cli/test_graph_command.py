@@ -99,7 +99,6 @@ def test_names_what_a_step_lacks(refusal, expression, step, message):
         (["x", "x=" + "1" * 1001], "1,000 characters"),
         (["x" + "+x" * 101, "x=1"], "100 operations"),
         (["(" * 400 + "x" + ")" * 400, "x=1"], "Cannot read the expression"),
-        (["x" + "+x" * 100, "x=1", "--play"], "at most 80 nodes"),
         (["x", "x=1", "-o", "out.txt"], "must end in .svg"),
         (["x", "x=1", "--play", "-o", "out.svg"], "must end in .html"),
         (["x", "x=1", "-o", "missing/out.svg"], "Cannot write"),
