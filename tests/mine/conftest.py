@@ -1,5 +1,4 @@
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,7 @@ from click.testing import CliRunner
 
 from dezero_steps import catalog, workspace
 from dezero_steps.cli import main
-from dezero_steps.import_alias import NAME, is_within
+from dezero_steps.import_alias import NAME
 
 
 class Learner:
@@ -72,15 +71,6 @@ def student(learner):
 def engine():
     """The text of one of the second engine's versions."""
     return lambda name: (Path(__file__).parent / "engine" / f"{name}.py").read_text("utf-8")
-
-
-@pytest.fixture
-def imports_undone(monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
-    yield
-    for name in [name for name in sys.modules if is_within(name, NAME) or name == "helpers"]:
-        del sys.modules[name]
 
 
 @pytest.fixture

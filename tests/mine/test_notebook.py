@@ -9,8 +9,6 @@ import pytest
 from dezero_steps import draw, load_mine, play, step14, use
 from dezero_steps.errors import CourseError
 
-pytestmark = pytest.mark.usefixtures("imports_undone")
-
 
 def diamond(dz):
     x = dz.Variable(np.array(2.0))
