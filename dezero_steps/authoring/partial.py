@@ -50,26 +50,26 @@ def _text(blocks: list[Block], before: str) -> str:
 
 
 def _forgiving(text: str) -> str:
-    """Let a relative import pass over the names that have yet to be written."""
+    """Let each import and definition pass over the names that have yet to be written."""
     lines = ["from __future__ import annotations"]
     for node in ast.parse(text).body:
-        if isinstance(node, ast.ImportFrom) and node.level:
-            for alias in node.names:
-                one = ast.unparse(ast.ImportFrom(node.module, [alias], node.level))
-                lines.append(f"try: {one}\nexcept ImportError: pass")
-        elif isinstance(node, ast.ClassDef):  # supplied, on a base that a later part writes
-            body = ast.unparse(node).replace("\n", "\n    ") if node.bases else ""
-            lines.append(f"try:\n    {body}\nexcept NameError: pass" if body else ast.unparse(node))
-        elif getattr(node, "module", None) != "__future__":
-            lines.append(ast.unparse(node))
+        pieces = [node]
+        if isinstance(node, ast.ImportFrom):
+            names = [] if node.module == "__future__" else node.names
+            pieces = [ast.ImportFrom(node.module, [alias], node.level) for alias in names]
+        for piece in pieces:
+            (guard,) = ast.parse("try: pass\nexcept (ImportError, NameError): pass").body
+            assert isinstance(guard, ast.Try)
+            guard.body = [piece]
+            lines.append(ast.unparse(guard))
     return "\n".join(lines) + "\n"
 
 
-def load_after(step: Step, last: Part, folder: Path) -> ModuleType:
+def load_after(step: Step, last: str, folder: Path) -> ModuleType:
     """Write that code into a folder, and import it."""
-    name = f"{step.module_name}_after_{last.name.replace('-', '_')}"
+    name = f"{step.module_name}_after_{last.replace('-', '_')}"
     if name not in sys.modules:
-        for file, text in files_after(step, last).items():
+        for file, text in files_after(step, plan_of(step).part(last)).items():
             path = folder / name / (ROOT if file == changes.ONE_FILE else file)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")

@@ -10,7 +10,6 @@ import numpy as np
 
 from .. import catalog
 from ..catalog import Step
-from ..errors import CourseError
 from ..mine import checking, code, shares, supplies
 from ..mine.names import ROOT, Names, bound, parsed
 from ..mine.parts import SUPPLIED, Part, plan_of, tests_of
@@ -125,9 +124,6 @@ def _of_supplied(step: Step) -> Iterator[str]:
         }
         for name in sorted(used - own - asked - set(dir(np.ndarray))):
             yield f"Supplied code in {file} uses `.{name}`, but no task demands it."
-    names = [name for _, name in given.offers]
-    for name in sorted({n for n in names if names.count(n) > 1 and not n.startswith("_")}):
-        yield f"Two supplied definitions are called `{name}`."
 
 
 def _members(names: Names) -> dict[str, set[str]]:
@@ -143,20 +139,17 @@ def _members(names: Names) -> dict[str, set[str]]:
 
 def supplied_failures(step: Step) -> list[str]:
     """Run a step's tests on its snapshot, with the supplied code as a learner receives it."""
-    given = port(step)
-    places = [
-        (f"sys.modules['{home}']", name)
-        for file, name in given.offers
-        for home in given.names.homes((file, name))
-    ]
-    for file, name in given.methods:
+    given, removals, bindings = port(step), [], []
+    for file, name in given.offers + given.methods:
         owner, _, method = name.partition(".")
-        homes = given.names.homes((file, owner))
-        if not homes:
-            raise CourseError(f"{name} cannot be supplied, since {owner} is not public.")
-        places.append((f"sys.modules['{homes[0]}'].{owner}", method))
+        homes = [f"sys.modules['{home}']" for home in given.names.homes((file, owner))]
+        if method and not homes:
+            return [f"{name} cannot be supplied, since {owner} is not public."]
+        removals += [f"del {home}.{name}" for home in (homes[:1] if method else homes)]
+        if not method:  # the rest of its own file may need it as a global
+            bindings += [f"{home}.{name} = supplied.{name}" for home in homes]
     files = dict(shares.files_of(step))
-    files[ROOT] += "import sys\n" + "".join(f"del {home}.{name}\n" for home, name in places)
+    files[ROOT] += "\n".join(["import sys", *removals, code.CONNECT, *bindings, ""])
     with tempfile.TemporaryDirectory() as name:
         workspace = Path(name)
         code.replace(workspace, {f"{code.NAME}/{n}": t.encode() for n, t in files.items()}, None)

@@ -19,6 +19,8 @@ NAMES: dict[str, tuple[str, list[str]]] = {}
 
 
 def __getattr__(name: str) -> Any:
+    if any(name == file for file, _ in NAMES.values()):
+        return import_module(f"{__name__}.{name}")
     if name not in NAMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{NAMES[name][0]}"), name)

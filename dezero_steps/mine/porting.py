@@ -17,6 +17,8 @@ from . import shares
 from .names import Names, Target, bound, parsed
 
 PACKAGE = f"{NAME}.supplied"
+Routine = ast.FunctionDef | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 def module_for(file: str) -> str:
@@ -63,6 +65,8 @@ class Port:
         """The module to take a definition from."""
         homes = self.names.homes(target)
         if target in self.offers:
+            if sum(name == target[1] for _, name in self.offers) > 1:
+                return f"{PACKAGE}.{module_for(target[0])}"
             return PACKAGE if at_import or not homes else homes[0]
         self.needs.setdefault(file, set()).add(target)
         return homes[0] if homes else NAME
@@ -104,10 +108,11 @@ class Port:
             found = {n: self.names.resolve(*t) for n, t in self.names.imported(file, node).items()}
             yield node, "; ".join(self._import(file, n, t, False) for n, t in found.items() if t)
         else:
-            is_function = isinstance(node, ast.FunctionDef | ast.Lambda)
             for field, value in ast.iter_fields(node):
-                is_body = is_function and field == "body"
-                inner = local | _locals(node) if is_body else local
+                is_body = isinstance(node, Routine) and field == "body"
+                inner = (
+                    local | _locals(node) if is_body or isinstance(node, Comprehension) else local
+                )
                 for child in value if isinstance(value, list) else [value]:
                     if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
                         now = at_import and not is_body
@@ -140,21 +145,23 @@ class Port:
         return "\n\n".join(filter(None, groups)) + f"\n\n\n{data.decode()}"
 
 
-def _locals(function: ast.AST) -> set[str]:
-    """The names that a function binds, anywhere inside it."""
+def _locals(scope: ast.AST) -> set[str]:
+    """The names that a function or a comprehension binds, leaving out the scopes inside it."""
     names = set()
-    for node in ast.walk(function):
+    for node in ast.iter_child_nodes(scope):
         match node:
             case (
                 ast.arg(arg=name)
                 | ast.Name(id=name, ctx=ast.Store())
                 | ast.ExceptHandler(name=str(name))
+                | ast.FunctionDef(name=name)
+                | ast.ClassDef(name=name)
             ):
-                names.add(name)
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) if node is not function:
                 names.add(name)
             case ast.alias(name=name, asname=other):
                 names.add(other or name.partition(".")[0])
+        if not isinstance(node, Routine | Comprehension | ast.ClassDef):
+            names |= _locals(node)
     return names
 
 

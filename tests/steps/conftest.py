@@ -33,8 +33,8 @@ def pytest_generate_tests(metafunc):
         part, test = plan.place_of(metafunc.definition.name) or (None, None)
         if part in plan.parts and not test.is_extra:
             if part is not plan.parts[-1] or any(other.optional for other in plan.parts):
-                versions.insert(0, (steps[0], part))
-    ids = [step.module_name + (f"-after-{part.name}" if part else "") for step, part in versions]
+                versions.insert(0, (steps[0], part.name))
+    ids = [step.module_name + (f"-after-{part}" if part else "") for step, part in versions]
     metafunc.parametrize("dz", versions, ids=ids, indirect=True)
 
 
