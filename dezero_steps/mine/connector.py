@@ -19,11 +19,11 @@ NAMES: dict[str, tuple[str, list[str]]] = {}
 
 
 def __getattr__(name: str) -> Any:
-    if any(name == file for file, _ in NAMES.values()):
+    if name in NAMES:
+        return getattr(import_module(f"{__name__}.{NAMES[name][0]}"), name)
+    if find_spec(f"{__name__}.{name}"):
         return import_module(f"{__name__}.{name}")
-    if name not in NAMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{NAMES[name][0]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def connect() -> None:

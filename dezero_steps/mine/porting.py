@@ -61,23 +61,24 @@ class Port:
         self.offers += [(file, name) for name in bound(parsed(text).body) if name not in holders]
         return text
 
-    def _home(self, file: str, target: Target, at_import: bool) -> str:
-        """The module to take a definition from."""
-        homes = self.names.homes(target)
-        if target in self.offers:
-            if sum(name == target[1] for _, name in self.offers) > 1:
-                return f"{PACKAGE}.{module_for(target[0])}"
-            return PACKAGE if at_import or not homes else homes[0]
-        self.needs.setdefault(file, set()).add(target)
-        return homes[0] if homes else NAME
+    def _home(self, file: str, target: Target) -> str:
+        """The module to take a definition from.
 
-    def _path(self, file: str, target: Target, at_import: bool) -> str:
+        Supplied code uses its own kind, and not a learner's version, which may be older.
+        """
+        if target in self.offers:
+            has_namesake = sum(name == target[1] for _, name in self.offers) > 1
+            return f"{PACKAGE}.{module_for(target[0])}" if has_namesake else PACKAGE
+        self.needs.setdefault(file, set()).add(target)
+        return next(iter(self.names.homes(target)), NAME)
+
+    def _path(self, file: str, target: Target) -> str:
         if not target[1]:
             return self.names.modules.get(target[0], PACKAGE)
-        return f"{self._home(file, target, at_import)}.{target[1]}"
+        return f"{self._home(file, target)}.{target[1]}"
 
-    def _import(self, file: str, name: str, target: Target, at_import: bool) -> str:
-        home, _, last = self._path(file, target, at_import).rpartition(".")
+    def _import(self, file: str, name: str, target: Target) -> str:
+        home, _, last = self._path(file, target).rpartition(".")
         return f"from {home} import {last}" + ("" if last == name else f" as {name}")
 
     def _target(self, file: str, node: ast.AST, local: set[str]) -> Target | None:
@@ -99,14 +100,14 @@ class Port:
                 return
             if at_import:
                 name = node.id if isinstance(node, ast.Name) else target[1]
-                imports.add(self._import(file, name, target, True))
+                imports.add(self._import(file, name, target))
                 yield node, name
             else:
                 imports.add(f"import {NAME}")
-                yield node, self._path(file, target, False)
+                yield node, self._path(file, target)
         elif isinstance(node, ast.ImportFrom) and node.level:
             found = {n: self.names.resolve(*t) for n, t in self.names.imported(file, node).items()}
-            yield node, "; ".join(self._import(file, n, t, False) for n, t in found.items() if t)
+            yield node, "; ".join(self._import(file, n, t) for n, t in found.items() if t)
         else:
             for field, value in ast.iter_fields(node):
                 is_body = isinstance(node, Routine) and field == "body"
