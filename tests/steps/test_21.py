@@ -54,6 +54,7 @@ part(
     """
     `x + c`, `c + x`, `x * c` and `c * x` give a Variable, and x gets its gradient, where c is a
     Python or NumPy number or an array. A fraction is not rounded beside an integer variable.
+    c needs no gradient, so if your backward pass checks the shapes of gradients, let it skip c.
 
     Define `Variable.__radd__(other)` and `Variable.__rmul__(other)`. Make NumPy step aside in
     `array * variable`, by setting `__array_ufunc__ = None` on the class.

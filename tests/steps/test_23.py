@@ -29,6 +29,7 @@ part(
     where={
         "core.py": "Keep the engine here.",
         "config.py": "If you like, move the switches here, and import them into `core.py`.",
+        "__init__.py": "It imports `core` and all of its names. Keep that.",
     },
 )
 

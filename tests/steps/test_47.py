@@ -57,6 +57,7 @@ part(
         (([0, 0, 1], [2, 2, 0]), [[0, 0, 2], [1, 0, 0]]),
         (np.array([True, False]), [[1, 1, 1], [0, 0, 0]]),
     ],
+    ids=["row", "slice", "new axis", "lists", "mask"],
 )
 def test_each_pick_sends_its_gradient_back(dz, index, right):
     """An element picked twice needs both gradients, and `gx[index] += gy` adds only one."""
