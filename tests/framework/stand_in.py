@@ -217,6 +217,9 @@ class ndarray:
     def transpose(self, *axes):
         return _wrap(self._values.transpose(*axes))
 
+    def view(self, dtype):
+        return _wrap(self._values.view(dtype))
+
     def ravel(self):
         return _wrap(self._values.ravel())
 
