@@ -124,7 +124,7 @@ def _walk(outputs: Sequence[Any], known: dict[int, Node], limit: float = math.in
             if len(known) >= limit:
                 raise TooLarge
             known[id(source)] = _node(source, is_function)
-            inputs = linked(source, "input") if is_function else [getattr(source, "creator", None)]
+            inputs = linked(source, "input") if is_function else [_maker(source)]
             inputs = [item for item in inputs if item is not None]
             stack.append((source, is_function, inputs))
             stack.extend((item, not is_function, None) for item in reversed(inputs))
@@ -140,6 +140,12 @@ def _walk(outputs: Sequence[Any], known: dict[int, Node], limit: float = math.in
                         stack.append((result, False, [source]))
                     known[id(result)].position = position
     return order
+
+
+def _maker(variable: Any) -> Any:
+    """The function behind a variable. A lazy one has that even where no gradient flows to it."""
+    node = getattr(variable, "node", None) if is_lazy(variable) else None
+    return getattr(node, "f", None) or getattr(variable, "creator", None)
 
 
 def linked(function: Any, side: str) -> list[Any]:
@@ -158,7 +164,7 @@ def _node(source: Any, is_function: bool) -> Node:
     if any(cls.__name__ == "Parameter" for cls in type(source).__mro__):
         node.kind = "parameter"
     elif is_lazy(source):
-        node.kind = "placeholder" if source.creator is None else "variable"
+        node.kind = "placeholder" if _maker(source) is None else "variable"
     elif not getattr(source, "needs_grad", True):
         node.kind = "constant"
     return node

@@ -49,8 +49,7 @@ class Variable:
         With `create_graph` the pass is itself recorded, so its results can be differentiated.
         """
         if self.grad is None:
-            float_type = np.result_type(self.data.dtype, 1.0)  # even an integer's slope is a float
-            self.grad = Constant(np.ones_like(self.data, dtype=float_type))
+            self.grad = Constant(np.ones_like(self.data, dtype=float_type(self.data.dtype)))
 
         funcs: list[tuple[int, int, Function]] = []
         seen: set[Function] = set()
@@ -267,6 +266,11 @@ def add_grads(stored: Variable, arriving: Variable) -> Variable:
     if Config.enable_backprop:
         return stored + arriving
     return Variable(as_array(as_variable(stored).data + arriving.data))  # spares us an `Add`
+
+
+def float_type(*dtypes: np.dtype) -> np.dtype:
+    """The dtype for a slope or an average of such values: a float, even if they are integers."""
+    return np.result_type(*dtypes, 1.0)
 
 
 def as_array(x: Any) -> Array:

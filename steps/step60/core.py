@@ -64,8 +64,7 @@ class Variable:
         With `create_graph` the pass is itself recorded, so its results can be differentiated.
         """
         if self.grad is None:
-            float_type = np.result_type(self.data.dtype, 1.0)  # even an integer's slope is a float
-            self.grad = Constant(np.ones_like(self.data, dtype=float_type))
+            self.grad = Constant(np.ones_like(self.data, dtype=float_type(self.data.dtype)))
 
         funcs: list[tuple[int, int, Function]] = []
         seen: set[Function] = set()
@@ -270,11 +269,11 @@ class Function:
         raise NotImplementedError(f"{type(self).__name__} does not define backward")
 
     def output_grads(self) -> list[Variable]:
-        """Collect the gradient of each output. One that was never used has a gradient of zero."""
+        """Collect the gradient of each output: zero, if it was never used or has been unchained."""
         gys: list[Variable] = []
         for ref, (shape, dtype) in zip(self.outputs, self.output_types):
             y = ref()  # None if the output has been freed
-            if y is None or y.grad is None:
+            if y is None or y.grad is None or y.creator is None:
                 gys.append(Constant(cuda.get_array_module(*self.inputs).zeros(shape, dtype)))
             else:
                 gys.append(as_variable(y.grad))  # a starting gradient may be set as an array
@@ -284,7 +283,7 @@ class Function:
         """Forget the gradient of every output but `keep`."""
         for ref in self.outputs:
             y = ref()
-            if y is not None and y is not keep:
+            if y is not None and y is not keep and y.creator is not None:
                 y.grad = None
 
     def pair_with_inputs(self, gxs: tuple) -> Iterator[tuple[Variable, Variable]]:
@@ -313,6 +312,11 @@ def add_grads(stored: Variable, arriving: Variable) -> Variable:
     if Config.enable_backprop:
         return stored + arriving
     return Variable(as_array(as_variable(stored).data + arriving.data))  # spares us an `Add`
+
+
+def float_type(*dtypes: np.dtype) -> np.dtype:
+    """The dtype for a slope or an average of such values: a float, even if they are integers."""
+    return np.result_type(*dtypes, 1.0)
 
 
 def as_array(x: Any) -> Array:

@@ -28,6 +28,7 @@ from .core import (
 )
 from .dataloaders import DataLoader, SeqDataLoader
 from .datasets import Dataset
+from .functions import stop_gradient
 from .functions.arithmetic import (
     Add,
     Div,

@@ -9,6 +9,7 @@ from . import (
     layers,
     models,
     optimizers,
+    retired,
     transforms,
     utils,
 )
@@ -29,7 +30,7 @@ from .core import (
 from .dataloaders import DataLoader, SeqDataLoader
 from .datasets import Dataset
 from .forward_mode import jvp
-from .functions import stop_gradient
+from .functions import Elementwise, stop_gradient
 from .functions.arithmetic import (
     Add,
     Div,
@@ -52,4 +53,5 @@ from .gradients import grad, hvp, jacobian
 from .layers import Layer
 from .lazy import evaluate, placeholder
 from .models import Model
+from .specs import Spec
 from .utils import gradient_check, numerical_diff

@@ -3,6 +3,9 @@
 import contextlib
 import threading
 from collections.abc import Iterator
+from typing import Any
+
+from .levels import Level
 
 
 class Settings(threading.local):
@@ -10,13 +13,14 @@ class Settings(threading.local):
 
     enable_backprop = True  # do functions record the graph?
     train = True  # are dropout and batch norm in training mode?
+    level: Any = Level()  # the innermost transformation at work
 
 
 Config = Settings()
 
 
 @contextlib.contextmanager
-def using_config(name: str, value: bool) -> Iterator[None]:
+def using_config(name: str, value: Any) -> Iterator[None]:
     """Set a switch for the length of a `with` block, and put it back even after an error."""
     previous = getattr(Config, name)
     setattr(Config, name, value)

@@ -6,8 +6,8 @@ import numpy as np
 
 from . import cuda
 from . import functions as F
-from .config import using_config
-from .core import Constant, Function, Operand, Variable, as_input, as_tuple, as_variable
+from .config import Config, no_grad, using_config
+from .core import Constant, Function, Operand, Variable, as_input, as_tuple, float_type
 
 Grads = dict[Variable, Variable]
 
@@ -27,26 +27,36 @@ def ancestors(ys: Iterable[Variable], given: Container[Variable] = ()) -> list[F
 
 def filled_like(x: Variable, value: float) -> Variable:
     """Make a constant that could be the gradient of x."""
-    return Constant(np.full_like(x.data, value, dtype=np.result_type(x.dtype, 1.0)))
+    if hasattr(x, "filled"):  # a lazy variable has no array to take as a pattern
+        return x.filled(value)
+    return Constant(np.full_like(x.data, value, dtype=float_type(x.dtype)))
 
 
 def as_gradient(gy: Variable, y: Variable) -> Variable:
     """Give gy the dtype that a gradient of y has."""
-    dtype = np.result_type(y.dtype, 1.0)
+    dtype = float_type(y.dtype)
     return gy if gy.dtype == dtype else F.astype(gy, dtype)
 
 
 def pull_back(f: Function, gys: list[Variable | None]) -> Iterable[tuple[Variable, Variable]]:
     """Run one function's backward, with zeros for the gradients that are None."""
+    if f.node is not None:
+        return f.pair_with_inputs(f.node.backward(gys))
     xp = cuda.get_array_module(*f.inputs)
     gys = [Constant(xp.zeros(*kind)) if gy is None else gy for gy, kind in zip(gys, f.output_types)]
     return f.pair_with_inputs(as_tuple(f.backward(*gys)))
 
 
 def backpropagate(
-    seeds: Iterable[tuple[Variable, Variable]], xs: Iterable[Variable], pull: Callable = pull_back
+    seeds: Iterable[tuple[Variable, Variable]],
+    xs: Iterable[Variable],
+    pull: Callable = pull_back,
+    given: Container[Variable] = (),
 ) -> Grads:
-    """Carry the gradient in each pair (y, gy) back to those of `xs` that it reaches."""
+    """Carry the gradient in each pair (y, gy) back to those of `xs` that it reaches.
+
+    It goes no further back than the variables that are `given`.
+    """
     grads: Grads = {}
 
     def receive(pairs: Iterable[tuple[Variable, Variable]]) -> None:
@@ -57,17 +67,22 @@ def backpropagate(
     # Since we know what is wanted, we can skip each function that does not depend on it.
     wanted = set(xs)
     affected, funcs = set(wanted), []
-    for f in ancestors(grads):
+    for f in ancestors(grads, given):
         if not affected.isdisjoint(f.inputs):
-            affected.update(ref() for ref in f.outputs)
+            affected.update(linked_outputs(f))
             funcs.append(f)
 
     for f in reversed(funcs):
-        ys = [ref() for ref in f.outputs]
-        gys = [grads.get(y) if y in wanted else grads.pop(y, None) for y in ys]
+        gys = [grads.get(y) if y in wanted else grads.pop(y, None) for y in linked_outputs(f)]
         if any(gy is not None for gy in gys):
             receive((x, gx) for x, gx in pull(f, gys) if x in affected)
     return {x: gx for x, gx in grads.items() if x in wanted}
+
+
+def linked_outputs(f: Function) -> list[Variable | None]:
+    """List f's outputs, with None for each that has been freed or unchained."""
+    ys = [ref() for ref in f.outputs]
+    return [None if y is None or y.creator is None else y for y in ys]
 
 
 def grad(
@@ -81,6 +96,28 @@ def grad(
     `gys` gives each y a starting gradient other than ones. With `create_graph`, the results can
     be differentiated in their turn.
     """
+    Config.level.before_backward()
+    starts = None if gys is None else [as_input(gy) for gy in gys]
+    _check_arguments(ys, xs, starts)
+    for y in ys:
+        if y.intercept is not None and not Config.level.is_tracing:
+            return y.intercept_grad(ys, xs, starts)  # type: ignore[attr-defined]
+
+    with using_config("enable_backprop", create_graph):
+        grads = backpropagate(seeds_for(ys, starts), xs)
+        return [F.copy(grads[x]) if x in grads else filled_like(x, 0) for x in xs]
+
+
+def seeds_for(
+    ys: Sequence[Variable], gys: Sequence[Variable] | None
+) -> list[tuple[Variable, Variable]]:
+    """Pair each y with the gradient that it starts from: ones, unless `gys` are given."""
+    return [(y, as_gradient(gy, y)) for y, gy in zip(ys, gys or [filled_like(y, 1) for y in ys])]
+
+
+def _check_arguments(
+    ys: Sequence[Variable], xs: Sequence[Variable], gys: Sequence[Variable] | None
+) -> None:
     for name, variables in (("ys", ys), ("xs", xs)):
         if not isinstance(variables, (list, tuple)) or not all(
             isinstance(v, Variable) for v in variables
@@ -88,27 +125,18 @@ def grad(
             raise TypeError(f"{name} must be a list of Variables, as in grad([y], [x])")
     if not all(x.needs_grad for x in xs):
         raise ValueError("one of xs is a constant, and has no gradient: use Variable(x.data)")
-    starts = None if gys is None else [as_input(gy) for gy in gys]
-    if starts is not None and [gy.shape for gy in starts] != [y.shape for y in ys]:
+    if gys is not None and [gy.shape for gy in gys] != [y.shape for y in ys]:
         raise ValueError(
-            f"gys have shapes {[gy.shape for gy in starts]}, but ys have {[y.shape for y in ys]}"
+            f"gys have shapes {[gy.shape for gy in gys]}, but ys have {[y.shape for y in ys]}"
         )
-    for y in ys:
-        if y.intercept is not None:  # such a variable has its own idea of a gradient, too
-            return y.intercept_grad(ys, xs, starts)  # type: ignore[attr-defined]
-
-    with using_config("enable_backprop", create_graph):
-        seeds = zip(ys, starts or [filled_like(y, 1) for y in ys])
-        grads = backpropagate([(y, as_gradient(gy, y)) for y, gy in seeds], xs)
-        return [F.copy(grads[x]) if x in grads else filled_like(x, 0) for x in xs]
 
 
 def as_leaf(x: Operand) -> Variable:
     """Put the value of x in a new variable, with no past."""
-    x = as_variable(x)
-    if x.intercept is not None:
-        raise TypeError("hvp and jacobian need a plain value, and cannot run inside jvp")
-    return Variable(x.data)
+    with no_grad():
+        leaf = F.Identity()(x)  # a function, so that a transformation can follow the value
+    leaf.needs_grad = True
+    return leaf
 
 
 def hvp(f: Callable[[Variable], Variable], x: Operand, v: Operand) -> Variable:
@@ -127,9 +155,10 @@ def jacobian(f: Callable[[Variable], Variable], x: Operand) -> Variable:
     x = as_leaf(x)
     with using_config("enable_backprop", True):
         y = f(x)
-    rows = cuda.get_array_module(x).zeros(y.shape + x.shape, np.result_type(x.dtype, 1.0))
-    for index in np.ndindex(y.shape):  # one backward pass for each element of y
-        gy = filled_like(y, 0)
-        gy.data[index] = 1
-        rows[index] = grad([y], [x], gys=[gy])[0].data
-    return Variable(rows)
+    xp, rows = cuda.get_array_module(x), []
+    with no_grad():
+        for index in np.ndindex(y.shape):  # one backward pass for each element of y
+            gy = xp.zeros(y.shape, float_type(y.dtype))
+            gy[index] = 1
+            rows.append(F.reshape(grad([y], [x], gys=[gy])[0], (x.size,)))
+        return F.reshape(F.concat(rows or [xp.zeros(0, float_type(x.dtype))]), y.shape + x.shape)

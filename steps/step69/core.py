@@ -6,7 +6,7 @@ import copy
 import heapq
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Variable:
 
     def unchain(self) -> None:
         """Forget the creator, so that a backward pass stops here."""
+        Config.level.on_unchain(self)
         self.creator = None
 
     def unchain_backward(self) -> None:
@@ -52,7 +53,7 @@ class Variable:
             x = variables.pop()
             if x.creator is not None:
                 variables.extend(x.creator.inputs)
-                x.unchain()
+            x.unchain()
 
     def cleargrad(self) -> None:
         """Forget the gradient, so that the next backward pass does not add to it."""
@@ -64,9 +65,9 @@ class Variable:
         Only variables without a creator keep their gradient, unless `retain_grad` is true.
         With `create_graph` the pass is itself recorded, so its results can be differentiated.
         """
+        Config.level.before_backward()
         if self.grad is None:
-            float_type = np.result_type(self.data.dtype, 1.0)  # even an integer's slope is a float
-            self.grad = Constant(np.ones_like(self.data, dtype=float_type))
+            self.grad = Constant(np.ones_like(self.data, dtype=float_type(self.data.dtype)))
 
         funcs: list[tuple[int, int, Function]] = []
         seen: set[Function] = set()
@@ -126,6 +127,11 @@ class Variable:
     @property
     def dtype(self) -> np.dtype:
         return self.data.dtype
+
+    @property
+    def on_gpu(self) -> bool:
+        """Is the value on the GPU?"""
+        return cuda.is_on_gpu(self.data)
 
     def __len__(self) -> int:
         return len(self.data)
@@ -218,6 +224,21 @@ class Variable:
     def __lt__(self, other: Any) -> Variable:
         return functions.greater(other, self)
 
+    def __ge__(self, other: Any) -> Variable:
+        return functions.greater_equal(self, other)
+
+    def __le__(self, other: Any) -> Variable:
+        return functions.greater_equal(other, self)
+
+    def __eq__(self, other: Any) -> Any:
+        """Compare with a number or an array. Two variables are equal only if they are one."""
+        return functions.equal(self, other) if is_numeric(other) else NotImplemented
+
+    def __ne__(self, other: Any) -> Any:
+        return functions.not_equal(self, other) if is_numeric(other) else NotImplemented
+
+    __hash__ = object.__hash__  # Python drops the hash of a class that defines ==
+
 
 class Constant(Variable):
     """An array or number passed straight to a function. Nobody can ask for its gradient."""
@@ -243,40 +264,76 @@ class Function:
     """
 
     inputs: Sequence[Variable] = ()
+    node: Any = None
+
+    # What a subclass may declare about itself. Transformations read these through `declares`.
+    elementwise = False
+    push: Any = None  # a method that gives input i's part of the tangent, for a faster `jvp`
+    describe: Any = None  # a method that gives each output's `Spec`. Without it, f is opaque
     repeatable = True  # may forward be run again, or skipped? Not if it is random or has effects
-    keeps_notes = False  # does forward set attributes, for backward to read?
+    keeps_notes = False  # does backward read arrays, or attributes that forward set?
+    formula: Any = None  # what it does to one element, in C, with {0} and {1} for the inputs
 
     def __call__(self, *args: Operand) -> Any:
         if self.inputs:  # one node stands for one call, so a second call gets a twin
-            twin = copy.copy(self)
-            twin.inputs = ()
-            return twin(*args)
+            return self.unlinked()(*args)
 
+        # Wrap
         inputs, xs = [], []
         for arg in args:
             x = arg if isinstance(arg, Variable) else as_constant(arg, args)
             inputs.append(x)
             xs.append(x.data)
-        for x in inputs:
-            if x.intercept is not None:
-                return x.intercept(self, inputs)
 
+        # Intercept
+        for taker in (Config.level, *inputs):
+            if taker.intercept is not None:
+                return taker.intercept(self, inputs)
+
+        # Forward
         try:
-            ys = as_tuple(self.forward(*xs))
+            ys = self.forward(*xs)
         except (TypeError, ValueError):
             cuda.check_same_device(type(self).__name__, inputs)  # a common cause, put clearly
             raise
-        outputs = [Variable(as_array(y)) for y in ys]
+        outputs = []
+        for y in as_tuple(ys):
+            outputs.append(Variable(as_array(y)))
 
+        # Record
         if Config.enable_backprop:
-            self.generation = max([x.generation for x in inputs])
-            self.inputs = inputs
-            self.outputs, self.output_types = [], []
-            for output in outputs:
-                output.set_creator(self)
-                self.outputs.append(weakref.ref(output))  # weak, since the output points back here
-                self.output_types.append((output.data.shape, output.data.dtype))
+            self.record(inputs, outputs)
         return outputs[0] if len(outputs) == 1 else outputs
+
+    def record(self, inputs: Sequence[Variable], outputs: Sequence[Variable]) -> None:
+        """Join the graph, between these inputs and outputs."""
+        self.generation = max([x.generation for x in inputs])
+        self.inputs = inputs
+        self.outputs, self.output_types = [], []
+        for output in outputs:
+            output.set_creator(self)
+            self.outputs.append(weakref.ref(output))  # weak, since the output points back here
+            self.output_types.append((output.data.shape, output.data.dtype))
+
+    def unlinked(self) -> Self:
+        """Return a copy that is in no graph."""
+        twin = copy.copy(self)
+        for name in ("generation", "inputs", "outputs", "output_types", "node"):
+            vars(twin).pop(name, None)
+        return twin
+
+    @classmethod
+    def declares(cls, name: str) -> bool:
+        """Has this class made such a declaration, or inherited one that still holds?
+
+        A subclass that replaces a `forward` or a `backward` may compute something else.
+        """
+        home = next(i for i, base in enumerate(cls.__mro__) if name in vars(base))
+        family = [vars(base) for base in cls.__mro__[: home + 1]]
+        replaced = any(
+            sum(rule in names for names in family) > 1 for rule in ("forward", "backward")
+        )
+        return bool(getattr(cls, name)) and not replaced
 
     def forward(self, *xs: Array) -> Any:
         """Compute the output, or a tuple of outputs, from the inputs."""
@@ -287,11 +344,11 @@ class Function:
         raise NotImplementedError(f"{type(self).__name__} does not define backward")
 
     def output_grads(self) -> list[Variable]:
-        """Collect the gradient of each output. One that was never used has a gradient of zero."""
+        """Collect the gradient of each output: zero, if it was never used or has been unchained."""
         gys: list[Variable] = []
         for ref, (shape, dtype) in zip(self.outputs, self.output_types):
             y = ref()  # None if the output has been freed
-            if y is None or y.grad is None:
+            if y is None or y.grad is None or y.creator is None:
                 gys.append(Constant(cuda.get_array_module(*self.inputs).zeros(shape, dtype)))
             else:
                 gys.append(as_variable(y.grad))  # a starting gradient may be set as an array
@@ -301,7 +358,7 @@ class Function:
         """Forget the gradient of every output but `keep`."""
         for ref in self.outputs:
             y = ref()
-            if y is not None and y is not keep:
+            if y is not None and y is not keep and y.creator is not None:
                 y.grad = None
 
     def pair_with_inputs(self, gxs: tuple) -> Iterator[tuple[Variable, Variable]]:
@@ -327,9 +384,21 @@ class Function:
 
 def add_grads(stored: Variable, arriving: Variable) -> Variable:
     """Add two gradients. Not with +=, for other variables may hold the same array."""
-    if Config.enable_backprop:
+    if Config.enable_backprop or Config.level.intercept:
         return stored + arriving
     return Variable(as_array(as_variable(stored).data + arriving.data))  # spares us an `Add`
+
+
+def float_type(*dtypes: np.dtype) -> np.dtype:
+    """The dtype for a slope or an average of such values: a float, even if they are integers."""
+    return np.result_type(*dtypes, 1.0)
+
+
+def is_numeric(x: Any) -> bool:
+    """Is this a number or an array, outside any variable? A list counts, so that it is refused."""
+    return not isinstance(x, Variable) and (
+        isinstance(x, (float, int, list, np.generic, np.ndarray)) or cuda.is_on_gpu(x)
+    )
 
 
 def as_array(x: Any) -> Array:
@@ -362,7 +431,7 @@ def as_constant(x: Any, operands: Sequence[Any]) -> Constant:
         for other in operands:
             array = other.data if isinstance(other, Variable) else other
             if array is not x and hasattr(array, "dtype") and array.dtype.kind == "f":
-                return Literal(cuda.get_array_module(array).asarray(x, array.dtype))
+                return Literal(cuda.get_array_module(other).asarray(x, array.dtype))
         return Literal(cuda.get_array_module(*operands).asarray(x))
     return Constant(as_array(x))
 

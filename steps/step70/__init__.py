@@ -10,6 +10,7 @@ from . import (
     models,
     optimizers,
     parallel,
+    retired,
     transforms,
     utils,
 )
@@ -31,7 +32,7 @@ from .core import (
 from .dataloaders import DataLoader, SeqDataLoader
 from .datasets import Dataset
 from .forward_mode import jvp
-from .functions import stop_gradient
+from .functions import Elementwise, stop_gradient
 from .functions.arithmetic import (
     Add,
     Div,
@@ -55,4 +56,5 @@ from .layers import Layer
 from .lazy import evaluate, placeholder, simplify
 from .models import GPT, Model
 from .parallel import DataParallel
+from .specs import Spec
 from .utils import gradient_check, numerical_diff

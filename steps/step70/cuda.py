@@ -46,9 +46,7 @@ def _array_of(x: Any) -> Any:
 def is_on_gpu(x: Any) -> bool:
     """Is this array, or this variable's array, on the GPU?"""
     cupy = sys.modules.get("cupy")  # if nobody has imported CuPy, nothing can be
-    if cupy is None:
-        return False
-    return isinstance(_array_of(x), cupy.ndarray) or getattr(_array_of(x), "will_be_on_gpu", False)
+    return cupy is not None and (x.on_gpu if hasattr(x, "creator") else isinstance(x, cupy.ndarray))
 
 
 def get_array_module(*xs: Any) -> Any:

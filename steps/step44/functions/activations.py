@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable
-from .arithmetic import neg
+from .arithmetic import mul
 from .elementary import exp
 
 
 def sigmoid_simple(x: Operand) -> Variable:
     """The same as `sigmoid` on moderate numbers, composed of four functions."""
-    return 1 / (1 + exp(neg(x)))
+    return 1 / (1 + exp(mul(-1.0, x)))  # not -x, which wraps round in unsigned integers
 
 
 class Sigmoid(Function):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core import Array, Axes, Function, Operand, Variable
+from .masks import keep
 from .reductions import Reduction
 
 
@@ -12,9 +13,9 @@ class Max(Reduction):
 
     def backward(self, gy: Variable) -> Variable:
         x, y = self.inputs[0], self.outputs[0]()
-        chosen = (x.data == self.align(y).data).astype(gy.dtype)
-        shares = chosen / chosen.sum(axis=self.axis, keepdims=True)  # a tie is split evenly
-        return self.align(gy) * shares
+        chosen = x.data == self.align(y).data
+        ties = chosen.sum(axis=self.axis, keepdims=True).astype(gy.dtype)
+        return keep(self.align(gy), chosen) / ties  # a tie is split evenly
 
 
 def max(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
@@ -44,7 +45,7 @@ class Clip(Function):
 
     def backward(self, gy: Variable) -> Variable:
         x, y = self.inputs[0], self.outputs[0]()
-        return gy * (x.data == y.data)
+        return keep(gy, x.data == y.data)
 
 
 def clip(x: Operand, x_min: float | None, x_max: float | None) -> Variable:

@@ -32,6 +32,7 @@ from .extremes import Clip, Max, Min, clip, max, min
 from .indexing import GetItem, GetItemGrad, get_item
 from .linalg import Linear, MatMul, linear, linear_simple, matmul
 from .losses import MeanSquaredError, mean_squared_error, mean_squared_error_simple
+from .masks import Keep, keep
 from .probabilities import LogSoftmax, Softmax, log_softmax, softmax, softmax_simple
 from .reductions import (
     BroadcastTo,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import cuda
-from ..core import Array, Function, Operand, Variable, as_input
+from ..core import Array, Function, Operand, Variable, as_input, float_type
 from ..utils.arrays import as_float
 from .activations import sigmoid
 from .copies import astype
@@ -67,7 +67,7 @@ def _targets_like(x: Variable, t: Any) -> Variable:
     if [size for size in t.shape if size != 1] != [size for size in x.shape if size != 1]:
         raise ValueError(f"predictions of shape {x.shape} cannot have targets of shape {t.shape}")
     shaped = t if t.shape == x.shape else reshape(t, (-1, *x.shape[1:]) if x.ndim else ())
-    targets = astype(shaped, np.result_type(x.dtype, 1.0))
+    targets = astype(shaped, float_type(x.dtype))
     targets.needs_grad = t.needs_grad  # constants stay constants
     return targets
 
@@ -81,7 +81,7 @@ class SigmoidCrossEntropy(Function):
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:
         x, t = self.inputs
         share = gy / batch_size(x)
-        return (sigmoid(x) - t) * share, -x * share if t.needs_grad else None
+        return (sigmoid(x) - t) * share, x * -share if t.needs_grad else None
 
 
 def sigmoid_cross_entropy(x: Operand, t: Any) -> Variable:

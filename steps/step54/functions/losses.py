@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable, as_input
+from ..core import Array, Function, Operand, Variable, as_input, float_type
 from .arithmetic import sub, undo_broadcasting
+from .copies import astype
 from .reductions import sum
 
 
@@ -20,22 +21,29 @@ def check_matching(x0: Variable | Array, x1: Variable | Array) -> None:
         raise ValueError(f"shapes {x0.shape} and {x1.shape} do not match: reshape one of them")
 
 
+def difference(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 - x1 as floats. In bytes, 10 - 30 would wrap round to 236."""
+    if as_input(x0).dtype.kind != "f" and as_input(x1).dtype.kind != "f":
+        x0 = astype(x0, np.float64)
+    return sub(x0, x1)
+
+
 def mean_squared_error_simple(x0: Operand, x1: Operand) -> Variable:
     """The same as `mean_squared_error`, composed of four functions."""
     check_matching(as_input(x0), as_input(x1))
-    diff = sub(x0, x1)
+    diff = difference(x0, x1)
     return sum(diff**2) / batch_size(diff)
 
 
 class MeanSquaredError(Function):
     def forward(self, x0: Array, x1: Array) -> Array:
         check_matching(x0, x1)
-        diff = x0 - x1
+        diff = np.subtract(x0, x1, dtype=float_type(x0.dtype, x1.dtype))
         return (diff**2).sum() / batch_size(diff)
 
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:
         x0, x1 = self.inputs
-        diff = x0 - x1  # computed again, so that nothing had to be stored
+        diff = difference(x0, x1)  # computed again, so that nothing had to be stored
         gx0 = diff * (gy * (2 / batch_size(diff)))
         return undo_broadcasting(self, gx0, -gx0 if x1.needs_grad else None)
 

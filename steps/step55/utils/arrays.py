@@ -31,3 +31,11 @@ def logsumexp(x: Array, axis: Axes = 1) -> Array:
     top = x.max(axis=axis, keepdims=True)
     top = np.where(np.isfinite(top), top, 0)  # since inf - inf would be nan
     return top + np.log(np.exp(as_float(x) - top).sum(axis=axis, keepdims=True))
+
+
+def keep(x: Array, mask: Array) -> Array:
+    """Return x where a mask of booleans is true, and 0 elsewhere, even in place of inf or nan."""
+    if x.dtype.itemsize > 8:  # no integer has so many bits
+        return np.where(mask, x, 0)
+    # The same, several times faster: read as an integer, any bit pattern times 0 is 0.
+    return (x.view(f"i{x.dtype.itemsize}") * mask).view(x.dtype)

@@ -34,6 +34,7 @@ from .extremes import Clip, Max, Min, clip, max, min
 from .indexing import GetItem, GetItemGrad, get_item
 from .linalg import Linear, MatMul, linear, linear_simple, matmul
 from .losses import MeanSquaredError, mean_squared_error, mean_squared_error_simple
+from .masks import Keep, keep
 from .patches import Col2im, Im2col, col2im, im2col
 from .pools import Pooling, ToWinners, average_pooling, pooling, pooling_simple
 from .probabilities import LogSoftmax, Softmax, log_softmax, softmax, softmax_simple

@@ -5,8 +5,10 @@ import functools
 import numpy as np
 
 from .. import cuda
-from ..core import Array, Function, Operand, Variable, as_input
+from ..core import Array, Function, Operand, Variable, as_input, float_type
+from ..utils import arrays
 from ..utils.windows import Size, Window
+from .masks import keep
 from .patches import Im2col
 from .reductions import mean
 
@@ -16,7 +18,7 @@ def pooling_simple(x: Operand, kernel_size: Size, stride: Size = 1, pad: Size = 
     x, window = as_input(x), Window(kernel_size, stride, pad)
     patches = Im2col(window)(x)
     is_pixel = Im2col(window).forward(cuda.get_array_module(x).ones((1, 1, *x.shape[2:]), bool))
-    penalty = np.where(is_pixel, 0, -np.inf).astype(np.result_type(patches.dtype, 1.0))
+    penalty = np.where(is_pixel, 0, -np.inf).astype(float_type(patches.dtype))
     return (patches + penalty).max(axis=(3, 4)).transpose(0, 3, 1, 2)
 
 
@@ -54,13 +56,13 @@ class ToWinners(Function):
     def forward(self, gy: Array) -> Array:
         whole, inside = self.window.canvas(gy, self.shape)
         for won, (_, _, pixels) in zip(self.winners, self.window.views(whole)):
-            pixels += gy * won
+            pixels += arrays.keep(gy, won)
         return inside
 
     def backward(self, ggx: Variable) -> Variable:
         patches = Im2col(self.window)(ggx)
         won = np.stack(self.winners).transpose(1, 3, 4, 0, 2).reshape(patches.shape)
-        return (patches * won).sum(axis=(3, 4)).transpose(0, 3, 1, 2)
+        return keep(patches, won).sum(axis=(3, 4)).transpose(0, 3, 1, 2)
 
 
 def pooling(x: Operand, kernel_size: Size, stride: Size = 1, pad: Size = 0) -> Variable:

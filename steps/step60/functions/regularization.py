@@ -1,18 +1,17 @@
 """Functions that act one way in training, and another in test mode."""
 
-import numpy as np
-
 from .. import cuda
 from ..config import Config
-from ..core import Array, Function, Operand, Variable, as_input
+from ..core import Array, Function, Operand, Variable, as_input, float_type
 from . import reductions
+from .masks import keep
 from .shapes import reshape
 
 
 def _draw_mask(x: Array, ratio: float) -> Array:
     kept = cuda.get_array_module(x).random.random(x.shape) >= ratio
     scale = 1 / (1 - ratio) if ratio < 1 else 0  # so that the expected value stays as it was
-    return (kept * scale).astype(np.result_type(x.dtype, 1.0))
+    return kept.astype(float_type(x.dtype)) * float(scale)
 
 
 def dropout(x: Operand, dropout_ratio: float = 0.5) -> Variable:
@@ -22,7 +21,8 @@ def dropout(x: Operand, dropout_ratio: float = 0.5) -> Variable:
     x = as_input(x)
     if not Config.train:
         return x
-    return x * _draw_mask(x.data, dropout_ratio)
+    mask = _draw_mask(x.data, dropout_ratio)
+    return keep(x * mask, mask > 0)
 
 
 class TrackStatistics(Function):

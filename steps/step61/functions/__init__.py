@@ -29,11 +29,48 @@ from .classification import (
 )
 from .convolution import conv2d, conv2d_simple, deconv2d
 from .copies import AsType, Copy, astype, copy
-from .elementary import Cos, Exp, Log, Sin, Square, Tanh, cos, exp, log, sin, square, tanh
+from .elementary import (
+    Abs,
+    Cos,
+    Exp,
+    Log,
+    Sin,
+    Sqrt,
+    Square,
+    Tanh,
+    abs,
+    cos,
+    exp,
+    log,
+    sin,
+    sqrt,
+    square,
+    tanh,
+)
 from .extremes import Clip, Max, Min, clip, max, min
+from .gathering import Concat, Gather, ScatterAdd, concat, gather, split
 from .indexing import GetItem, GetItemGrad, embed_id, get_item
-from .linalg import Linear, MatMul, linear, linear_simple, matmul
+from .linalg import Linear, MatMul, linear, linear_simple, matmul, tensordot
 from .losses import MeanSquaredError, mean_squared_error, mean_squared_error_simple
+from .masks import (
+    ArgMax,
+    Equal,
+    Greater,
+    GreaterEqual,
+    Keep,
+    NoGradient,
+    NotEqual,
+    StopGradient,
+    Where,
+    argmax,
+    equal,
+    greater,
+    greater_equal,
+    keep,
+    not_equal,
+    stop_gradient,
+    where,
+)
 from .patches import Col2im, Im2col, col2im, im2col
 from .pools import Pooling, ToWinners, average_pooling, pooling, pooling_simple
 from .probabilities import LogSoftmax, Softmax, log_softmax, softmax, softmax_simple

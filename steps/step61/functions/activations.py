@@ -3,13 +3,14 @@
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable
-from .arithmetic import neg
+from .arithmetic import mul
 from .elementary import exp
+from .masks import keep
 
 
 def sigmoid_simple(x: Operand) -> Variable:
     """The same as `sigmoid` on moderate numbers, composed of four functions."""
-    return 1 / (1 + exp(neg(x)))
+    return 1 / (1 + exp(mul(-1.0, x)))  # not -x, which wraps round in unsigned integers
 
 
 class Sigmoid(Function):
@@ -32,7 +33,7 @@ class ReLU(Function):
         return np.maximum(x, 0)
 
     def backward(self, gy: Variable) -> Variable:
-        return gy * (self.inputs[0].data > 0)
+        return keep(gy, self.inputs[0].data > 0)
 
 
 def relu(x: Operand) -> Variable:
@@ -48,8 +49,9 @@ class LeakyReLU(Function):
         return np.where(x > 0, x, x * self.slope)
 
     def backward(self, gy: Variable) -> Variable:
-        slopes = np.where(self.inputs[0].data > 0, 1.0, self.slope)
-        return gy * slopes.astype(gy.dtype)
+        x = self.inputs[0].data
+        rising = keep(gy, x > 0)
+        return rising + keep(gy, x <= 0) * self.slope if self.slope else rising
 
 
 def leaky_relu(x: Operand, slope: float = 0.2) -> Variable:

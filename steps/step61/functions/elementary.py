@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable
+from .masks import keep
 
 
 class Square(Function):
@@ -87,3 +88,31 @@ class Tanh(Function):
 def tanh(x: Operand) -> Variable:
     """Return the hyperbolic tangent of x, which rises from -1 to 1."""
     return Tanh()(x)
+
+
+class Sqrt(Function):
+    def forward(self, x: Array) -> Array:
+        return np.sqrt(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        y = self.outputs[0]()
+        return gy / (2 * y)
+
+
+def sqrt(x: Operand) -> Variable:
+    """Return the square root of x."""
+    return Sqrt()(x)
+
+
+class Abs(Function):
+    def forward(self, x: Array) -> Array:
+        return np.abs(x)
+
+    def backward(self, gy: Variable) -> Variable:
+        x = self.inputs[0]
+        return keep(gy, x > 0) - keep(gy, x < 0)
+
+
+def abs(x: Operand) -> Variable:
+    """Return the size of x without its sign. The slope at 0 counts as 0."""
+    return Abs()(x)

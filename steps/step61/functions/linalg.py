@@ -1,6 +1,12 @@
 """Matrix products."""
 
-from ..core import Array, Function, Operand, Variable
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from ..core import Array, Function, Operand, Variable, as_input
 from .reductions import sum_to
 from .shapes import expand_dims, reshape, transpose
 
@@ -61,3 +67,28 @@ class Linear(MatMul):
 def linear(x: Operand, W: Operand, b: Operand | None = None) -> Variable:
     """Return x @ W + b, in one node. The bias b is optional."""
     return Linear()(x, W) if b is None else Linear()(x, W, b)
+
+
+def tensordot(a: Operand, b: Operand, axes: int | Sequence = 2) -> Variable:
+    """Multiply, and sum over pairs of axes, as `np.tensordot` does.
+
+    `axes` is a count (so many from a's end and from b's start), or a's axes and then b's.
+    """
+    a, b = as_input(a), as_input(b)
+    if isinstance(axes, (int, np.integer)):
+        axes = range(-axes, 0), range(axes)
+    paired_a, paired_b = (
+        normalize_axis_tuple(axes[0], a.ndim),
+        normalize_axis_tuple(axes[1], b.ndim),
+    )
+    sizes = [a.shape[i] for i in paired_a]
+    if sizes != [b.shape[i] for i in paired_b]:
+        raise ValueError(f"tensordot cannot pair axes {axes} of shapes {a.shape} and {b.shape}")
+
+    # Move the paired axes to where the two arrays meet, and what remains is a matrix product.
+    free_a = [i for i in range(a.ndim) if i not in paired_a]
+    free_b = [i for i in range(b.ndim) if i not in paired_b]
+    rows, columns = [a.shape[i] for i in free_a], [b.shape[i] for i in free_b]
+    a = a.transpose([*free_a, *paired_a]).reshape(math.prod(rows), math.prod(sizes))
+    b = b.transpose([*paired_b, *free_b]).reshape(math.prod(sizes), math.prod(columns))
+    return reshape(a @ b, (*rows, *columns))

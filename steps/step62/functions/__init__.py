@@ -54,12 +54,20 @@ from .linalg import Linear, MatMul, linear, linear_simple, matmul, tensordot
 from .losses import MeanSquaredError, mean_squared_error, mean_squared_error_simple
 from .masks import (
     ArgMax,
+    Equal,
     Greater,
+    GreaterEqual,
+    Keep,
     NoGradient,
+    NotEqual,
     StopGradient,
     Where,
     argmax,
+    equal,
     greater,
+    greater_equal,
+    keep,
+    not_equal,
     stop_gradient,
     where,
 )

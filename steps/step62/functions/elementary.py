@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable
-from .masks import greater
+from .masks import keep
 
 
 class Square(Function):
@@ -110,7 +110,7 @@ class Abs(Function):
 
     def backward(self, gy: Variable) -> Variable:
         x = self.inputs[0]
-        return gy * greater(x, 0) - gy * greater(0, x)
+        return keep(gy, x > 0) - keep(gy, x < 0)
 
 
 def abs(x: Operand) -> Variable:

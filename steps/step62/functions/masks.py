@@ -4,8 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable
+from ..core import Array, Function, Operand, Variable, as_input
+from ..utils import arrays
 from .reductions import sum_to
+
+
+class Keep(Function):
+    def forward(self, x: Array, mask: Array) -> Array:
+        return arrays.keep(x, mask)
+
+    def backward(self, gy: Variable) -> tuple[Variable, None]:
+        x, mask = self.inputs
+        return sum_to(keep(gy, mask), x.shape), None
+
+
+def keep(x: Operand, mask: Operand) -> Variable:
+    """Keep x where the mask is true, and put 0 elsewhere. `x * mask` would turn inf into nan."""
+    mask = as_input(mask)
+    if mask.dtype != bool:
+        raise TypeError(f"a mask must hold booleans, not {mask.dtype}")
+    return Keep()(x, mask)
 
 
 class NoGradient(Function):
@@ -38,6 +56,36 @@ class Greater(NoGradient):
 def greater(x0: Operand, x1: Operand) -> Variable:
     """Return x0 > x1, element by element."""
     return Greater()(x0, x1)
+
+
+class GreaterEqual(NoGradient):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 >= x1
+
+
+def greater_equal(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 >= x1, element by element."""
+    return GreaterEqual()(x0, x1)
+
+
+class Equal(NoGradient):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 == x1
+
+
+def equal(x0: Operand, x1: Operand) -> Variable:
+    """Compare element by element, which `==` does not do between two variables."""
+    return Equal()(x0, x1)
+
+
+class NotEqual(NoGradient):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 != x1
+
+
+def not_equal(x0: Operand, x1: Operand) -> Variable:
+    """Return the opposite of `equal`."""
+    return NotEqual()(x0, x1)
 
 
 class ArgMax(NoGradient):

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable
-from .arithmetic import neg
+from ..core import Array, Operand, Variable
+from .arithmetic import mul
 from .elementary import exp
+from .elementwise import Elementwise
+from .masks import keep
 
 
 def sigmoid_simple(x: Operand) -> Variable:
     """The same as `sigmoid` on moderate numbers, composed of four functions."""
-    return 1 / (1 + exp(neg(x)))
+    return 1 / (1 + exp(mul(-1.0, x)))  # not -x, which wraps round in unsigned integers
 
 
-class Sigmoid(Function):
+class Sigmoid(Elementwise):
     def forward(self, x: Array) -> Array:
         with np.errstate(over="ignore"):  # exp may overflow to inf, and 1 / inf is rightly 0
             return 1 / (1 + np.exp(-1.0 * x))
@@ -27,12 +29,12 @@ def sigmoid(x: Operand) -> Variable:
     return Sigmoid()(x)
 
 
-class ReLU(Function):
+class ReLU(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.maximum(x, 0)
 
     def backward(self, gy: Variable) -> Variable:
-        return gy * (self.inputs[0].data > 0)
+        return keep(gy, self.inputs[0].data > 0)
 
 
 def relu(x: Operand) -> Variable:
@@ -40,7 +42,7 @@ def relu(x: Operand) -> Variable:
     return ReLU()(x)
 
 
-class LeakyReLU(Function):
+class LeakyReLU(Elementwise):
     def __init__(self, slope: float) -> None:
         self.slope = float(slope)
 
@@ -48,8 +50,9 @@ class LeakyReLU(Function):
         return np.where(x > 0, x, x * self.slope)
 
     def backward(self, gy: Variable) -> Variable:
-        slopes = np.where(self.inputs[0].data > 0, 1.0, self.slope)
-        return gy * slopes.astype(gy.dtype)
+        x = self.inputs[0].data
+        rising = keep(gy, x > 0)
+        return rising + keep(gy, x <= 0) * self.slope if self.slope else rising
 
 
 def leaky_relu(x: Operand, slope: float = 0.2) -> Variable:

@@ -2,6 +2,7 @@
 
 from ..core import Array, Function, Operand, Variable
 from .elementary import log
+from .elementwise import Elementwise
 from .reductions import sum_to
 
 
@@ -14,7 +15,7 @@ def undo_broadcasting(f: Function, gx0: Variable, gx1: Variable) -> tuple[Variab
     return gx0, gx1
 
 
-class Add(Function):
+class Add(Elementwise):
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 + x1
 
@@ -27,7 +28,7 @@ def add(x0: Operand, x1: Operand) -> Variable:
     return Add()(x0, x1)
 
 
-class Mul(Function):
+class Mul(Elementwise):
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 * x1
 
@@ -37,13 +38,16 @@ class Mul(Function):
         gx1 = gy * x0 if x1.needs_grad else None
         return undo_broadcasting(self, gx0, gx1)
 
+    def push(self, i: int, t: Variable) -> Variable:
+        return t * self.inputs[1 - i]
+
 
 def mul(x0: Operand, x1: Operand) -> Variable:
     """Return x0 * x1."""
     return Mul()(x0, x1)
 
 
-class Neg(Function):
+class Neg(Elementwise):
     def forward(self, x: Array) -> Array:
         return -x
 
@@ -56,7 +60,7 @@ def neg(x: Operand) -> Variable:
     return Neg()(x)
 
 
-class Sub(Function):
+class Sub(Elementwise):
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 - x1
 
@@ -77,7 +81,7 @@ def rsub(x0: Operand, x1: Operand) -> Variable:
     return Sub()(x1, x0)
 
 
-class Div(Function):
+class Div(Elementwise):
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 / x1
 
@@ -88,6 +92,9 @@ class Div(Function):
         gx0 = gy / x1 if x0.needs_grad else None
         gx1 = -gy * y / x1 if x1.needs_grad else None
         return undo_broadcasting(self, gx0, gx1)
+
+    def push(self, i: int, t: Variable) -> Variable:
+        return (t if i == 0 else -t * self.outputs[0]()) / self.inputs[1]
 
 
 def div(x0: Operand, x1: Operand) -> Variable:
@@ -100,7 +107,7 @@ def rdiv(x0: Operand, x1: Operand) -> Variable:
     return Div()(x1, x0)
 
 
-class Pow(Function):
+class Pow(Elementwise):
     """x ** c, where c is a fixed number."""
 
     def __init__(self, c: float) -> None:
@@ -117,7 +124,7 @@ class Pow(Function):
         return gy * c * x**lower
 
 
-class GeneralPow(Function):
+class GeneralPow(Elementwise):
     """x ** c, where c is an input too."""
 
     def forward(self, x: Array, c: Array) -> Array:

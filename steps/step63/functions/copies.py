@@ -2,10 +2,11 @@
 
 from numpy.typing import DTypeLike
 
-from ..core import Array, Function, Operand, Variable
+from ..core import Array, Operand, Variable
+from .elementwise import Elementwise
 
 
-class Copy(Function):
+class Copy(Elementwise):
     def forward(self, x: Array) -> Array:
         return x.copy()
 
@@ -18,7 +19,7 @@ def copy(x: Operand) -> Variable:
     return Copy()(x)
 
 
-class AsType(Function):
+class AsType(Elementwise):
     def __init__(self, dtype: DTypeLike) -> None:
         self.dtype = dtype
 

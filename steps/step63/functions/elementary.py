@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable
-from .masks import greater
+from ..core import Array, Operand, Variable
+from .elementwise import Elementwise
+from .masks import keep
 
 
-class Square(Function):
+class Square(Elementwise):
     def forward(self, x: Array) -> Array:
         return x**2
 
@@ -20,7 +21,7 @@ def square(x: Operand) -> Variable:
     return Square()(x)
 
 
-class Exp(Function):
+class Exp(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.exp(x)
 
@@ -34,7 +35,7 @@ def exp(x: Operand) -> Variable:
     return Exp()(x)
 
 
-class Sin(Function):
+class Sin(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.sin(x)
 
@@ -48,7 +49,7 @@ def sin(x: Operand) -> Variable:
     return Sin()(x)
 
 
-class Cos(Function):
+class Cos(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.cos(x)
 
@@ -62,7 +63,7 @@ def cos(x: Operand) -> Variable:
     return Cos()(x)
 
 
-class Log(Function):
+class Log(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.log(x)
 
@@ -76,7 +77,7 @@ def log(x: Operand) -> Variable:
     return Log()(x)
 
 
-class Tanh(Function):
+class Tanh(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.tanh(x)
 
@@ -90,7 +91,7 @@ def tanh(x: Operand) -> Variable:
     return Tanh()(x)
 
 
-class Sqrt(Function):
+class Sqrt(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.sqrt(x)
 
@@ -104,13 +105,13 @@ def sqrt(x: Operand) -> Variable:
     return Sqrt()(x)
 
 
-class Abs(Function):
+class Abs(Elementwise):
     def forward(self, x: Array) -> Array:
         return np.abs(x)
 
     def backward(self, gy: Variable) -> Variable:
         x = self.inputs[0]
-        return gy * greater(x, 0) - gy * greater(0, x)
+        return keep(gy, x > 0) - keep(gy, x < 0)
 
 
 def abs(x: Operand) -> Variable:

@@ -41,6 +41,9 @@ class MatMul(Function):
             gW = reshape(sum_to(transpose_matrices(a) @ gy, b.shape), W.shape)
         return gx, gW
 
+    def push(self, i: int, t: Variable) -> Variable:
+        return t @ self.inputs[1] if i == 0 else self.inputs[0] @ t
+
 
 def matmul(x: Operand, W: Operand) -> Variable:
     """Return x @ W, by NumPy's rules for matrices, vectors and batches of matrices."""
@@ -62,6 +65,9 @@ class Linear(MatMul):
             return gx, gW
         b = self.inputs[2]
         return gx, gW, sum_to(gy, b.shape) if b.needs_grad else None
+
+    def push(self, i: int, t: Variable) -> Variable:
+        return t if i == 2 else super().push(i, t)
 
 
 def linear(x: Operand, W: Operand, b: Operand | None = None) -> Variable:

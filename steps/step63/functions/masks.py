@@ -4,8 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable
+from ..core import Array, Function, Operand, Variable, as_input
+from ..utils import arrays
+from .elementwise import Elementwise
 from .reductions import sum_to
+
+
+class Keep(Elementwise):
+    def forward(self, x: Array, mask: Array) -> Array:
+        return arrays.keep(x, mask)
+
+    def backward(self, gy: Variable) -> tuple[Variable, None]:
+        x, mask = self.inputs
+        return sum_to(keep(gy, mask), x.shape), None
+
+
+def keep(x: Operand, mask: Operand) -> Variable:
+    """Keep x where the mask is true, and put 0 elsewhere. `x * mask` would turn inf into nan."""
+    mask = as_input(mask)
+    if mask.dtype != bool:
+        raise TypeError(f"a mask must hold booleans, not {mask.dtype}")
+    return Keep()(x, mask)
 
 
 class NoGradient(Function):
@@ -40,6 +59,36 @@ def greater(x0: Operand, x1: Operand) -> Variable:
     return Greater()(x0, x1)
 
 
+class GreaterEqual(NoGradient):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 >= x1
+
+
+def greater_equal(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 >= x1, element by element."""
+    return GreaterEqual()(x0, x1)
+
+
+class Equal(NoGradient):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 == x1
+
+
+def equal(x0: Operand, x1: Operand) -> Variable:
+    """Compare element by element, which `==` does not do between two variables."""
+    return Equal()(x0, x1)
+
+
+class NotEqual(NoGradient):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        return x0 != x1
+
+
+def not_equal(x0: Operand, x1: Operand) -> Variable:
+    """Return the opposite of `equal`."""
+    return NotEqual()(x0, x1)
+
+
 class ArgMax(NoGradient):
     def __init__(self, axis: int | None, keepdims: bool) -> None:
         self.axis = axis
@@ -54,7 +103,7 @@ def argmax(x: Operand, axis: int | None = None, keepdims: bool = False) -> Varia
     return ArgMax(axis, keepdims)(x)
 
 
-class Where(Function):
+class Where(Elementwise):
     def forward(self, condition: Array, x0: Array, x1: Array) -> Array:
         return np.where(condition, x0, x1)
 

@@ -1,11 +1,14 @@
 """Functions that keep the values, and put them in a new array."""
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core import Array, Function, Operand, Variable
+from ..core import Array, Operand, Variable
+from ..specs import Spec
+from .elementwise import Elementwise
 
 
-class Copy(Function):
+class Copy(Elementwise):
     def forward(self, x: Array) -> Array:
         return x.copy()
 
@@ -18,7 +21,7 @@ def copy(x: Operand) -> Variable:
     return Copy()(x)
 
 
-class AsType(Function):
+class AsType(Elementwise):
     def __init__(self, dtype: DTypeLike) -> None:
         self.dtype = dtype
 
@@ -28,6 +31,9 @@ class AsType(Function):
     def backward(self, gy: Variable) -> Variable | None:
         # Rounding to whole numbers has no slope. The engine gives the gradient its input's dtype.
         return gy if self.outputs[0]().dtype.kind == "f" else None
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, np.dtype(self.dtype))
 
 
 def astype(x: Operand, dtype: DTypeLike) -> Variable:

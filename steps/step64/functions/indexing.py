@@ -1,12 +1,16 @@
 """Picking elements out of an array. Backward adds each gradient in where its element came from."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import cuda
 from ..core import Array, Function, Operand, Variable, as_tuple
+from ..specs import Spec
 from .gathering import gather
+
+HUGE = 2**26  # stands for an open size, which any position may turn out to be within
 
 
 def plain_index(part: Any) -> Any:
@@ -18,9 +22,17 @@ def plain_index(part: Any) -> Any:
     return part.copy() if hasattr(part, "shape") else part
 
 
+def _indexed(shape: tuple, index: Sequence[Any]) -> tuple[int, ...]:
+    """Ask NumPy what shape an index leaves. An extra axis of size 0 keeps the array empty."""
+    empty = np.empty([HUGE if size is None else size for size in shape] + [0], bool)
+    parts = [cuda.as_numpy(part) if cuda.is_on_gpu(part) else part for part in index]
+    return empty[(*parts, slice(None))].shape[:-1]
+
+
 class GetItem(Function):
     def __init__(self, slices: Any) -> None:
         self.slices = tuple(plain_index(part) for part in as_tuple(slices))
+        self.froze_variable = any(isinstance(part, Variable) for part in as_tuple(slices))
 
     def forward(self, x: Array) -> Array:
         if on_gpu := [part for part in self.slices if cuda.is_on_gpu(part)]:
@@ -29,6 +41,16 @@ class GetItem(Function):
 
     def backward(self, gy: Variable) -> Variable:
         return GetItemGrad(self.slices, self.inputs[0].shape)(gy)
+
+    def describe(self, x: Variable) -> Spec:
+        if self.froze_variable:
+            raise TypeError(
+                "a graph that runs again cannot branch on a variable in this index, "
+                "nor see it change: use `where` for a mask, and `gather` for positions"
+            )
+        whole = [slice(None) if isinstance(part, slice) else part for part in self.slices]
+        sizes = zip(_indexed(x.shape, self.slices), _indexed(x.shape, whole))
+        return Spec(tuple(None if full == HUGE else size for size, full in sizes), x.dtype)
 
 
 class GetItemGrad(Function):
@@ -48,11 +70,16 @@ class GetItemGrad(Function):
     def backward(self, ggx: Variable) -> Variable:
         return get_item(ggx, self.slices)
 
+    def describe(self, gy: Variable) -> Spec:
+        return Spec(self.shape, gy.dtype)
+
 
 def get_item(x: Operand, slices: Any) -> Variable:
     """Return x[slices], for any index that NumPy accepts."""
-    if isinstance(slices, Variable) and slices.dtype.kind in "iu":
-        return gather(x, slices)  # takes the index as an input, so it may be fed later
+    *before, last = as_tuple(slices) or [None]
+    if isinstance(last, Variable) and last.dtype.kind in "iu":
+        if all(isinstance(part, slice) and part == slice(None) for part in before):
+            return gather(x, last, len(before))  # takes the index as an input, so it may change
     return GetItem(slices)(x)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable, as_input
+from ..specs import Spec
 from ..utils.windows import Size, Window
 
 
@@ -22,6 +23,10 @@ class Im2col(Function):
     def backward(self, gy: Variable) -> Variable:
         return Col2im(self.window, self.inputs[0].shape)(gy)
 
+    def describe(self, x: Variable) -> Spec:
+        places = self.window.out_size(x.shape)
+        return Spec((x.shape[0], *places, *self.window.kernel, x.shape[1]), x.dtype)
+
 
 class Col2im(Function):
     """Patches go back to where they were cut from, and add up where they overlap."""
@@ -38,6 +43,9 @@ class Col2im(Function):
 
     def backward(self, gy: Variable) -> Variable:
         return Im2col(self.window)(gy)
+
+    def describe(self, patches: Variable) -> Spec:
+        return Spec((patches.shape[0], *self.image_shape), patches.dtype)
 
 
 def im2col(

@@ -2,4 +2,4 @@
 
 from .evaluation import evaluate
 from .graph import Lazy, Placeholder, placeholder
-from .unknown import NotYetKnown, Unknown
+from .unknown import NotYetKnown

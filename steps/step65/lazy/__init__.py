@@ -10,4 +10,4 @@ from .passes import (
     share_subexpressions,
     simplify,
 )
-from .unknown import NotYetKnown, Unknown
+from .unknown import NotYetKnown

@@ -1,101 +1,90 @@
-"""A traced graph as one function, with a compiled forward and a compiled backward."""
+"""A traced function, compiled: one plan computes its values, and the results join the graph."""
 
-import functools
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
+from ..config import Config
+from ..core import Array, Variable
+from ..lazy.executor import Plan
+from ..lazy.nodes import node_of
+from ..lazy.passes import Program, is_pure, remove_dead_code, run_passes
+from .pieces import Compiled, cut_into_pieces
+from .plan import make_steps
+from .tracing import Tracer
 
-from .. import functions as F
-from ..config import Config, using_config
-from ..core import Array, Function, Literal, Variable
-from ..gradients import backpropagate
-from ..lazy.derivatives import outputs_of, pull_back_lazily
-from ..lazy.graph import Placeholder, as_node, placeholder
-from ..lazy.passes import Program, run_passes
-from ..lazy.rehearsal import fresh
-from .plan import Plan, make_steps
+
+def kind_of(x: Variable) -> tuple:
+    """What compiled code takes for granted about a variable."""
+    return x.data.shape, x.data.dtype, type(x.data), x.needs_grad
 
 
 class Trace:
-    """The plans for one traced graph. Their inputs are its placeholders, then what it captured."""
+    """The plans for one traced graph."""
 
-    def __init__(self, placeholders: Sequence[Variable], outputs: Sequence[Variable]) -> None:
-        self.program = run_passes(Program.of(outputs))
-        used = dict.fromkeys(
-            [*(x for f in self.program.functions for x in f.inputs), *self.program.outputs]
-        )
-        own = set(placeholders)
-        leaves = [x for x in used if x.creator is None and x not in own]
-        if any(isinstance(x, Placeholder) for x in leaves):
-            raise ValueError(
-                "the function uses a value left over from another trace: "
-                "pass its state in as an argument, or call reset_state inside it"
-            )
-        self.captured = [x for x in leaves if not isinstance(x, Literal)]  # parameters, mostly
-        self.inputs = [*placeholders, *self.captured]
-        self.reached: list[Variable] = []  # the inputs that get a gradient, which backward finds
+    def __init__(self, tracer: Tracer, doubts: int) -> None:
+        self.tracer, self.doubts = tracer, doubts
+        self.owners: list[Any] = []
+        self.kinds = [kind_of(x) for x in tracer.captured]
+        self.records = Config.enable_backprop
+        self.position: dict[Variable, int] = {}  # where each value that a call saves is kept
+        self.pieces = cut_into_pieces(tracer.outputs, self.position) if self.records else []
+        # These get variables of their own in each call: what f returns, and where pieces meet.
+        shown = [*tracer.outputs, *(y for piece in self.pieces for y in piece.outputs)]
+        self.shown = [y for y in dict.fromkeys(shown) if node_of(y) is not None]
+        if not doubts or tracer.done:  # or else it is traced again before it is used
+            self.forward = self.plan_forward()
 
-        steps = make_steps(self.program)
+    def plan_forward(self) -> Plan:
+        """Simplify and fuse. The graph as traced stays, for it shows where gradients go."""
+        traced = Program([node.f for node in self.tracer.nodes], [])
+        traced.outputs = traced.results()
+        simple = run_passes(traced)
+        same = dict(zip(traced.outputs, simple.outputs))  # where each value is in the simple one
+        effects = [y for node in simple.nodes if not is_pure(node.f) for y in node.outputs]
+        wanted = [same[y] for y in self.shown] + effects
+        steps = make_steps(remove_dead_code(Program(simple.functions, wanted)))
+
         # Backward may use what forward writes to memory anyway. The rest it computes again.
-        self.saved = [y for step in steps for y in step.outputs] if Config.enable_backprop else []
-        self.forward = Plan(steps, self.inputs, [*self.program.outputs, *self.saved])
+        stored = {y for node in steps for y in node.outputs} if self.records else set()
+        saved = dict.fromkeys([*self.shown, *(y for y in same if same[y] in stored)])
+        self.position.update((x, i) for i, x in enumerate([*self.tracer.arguments, *saved]))
 
-    def __deepcopy__(self, memo: dict) -> Self:
-        return self  # it never changes, and compiled code cannot be copied
+        # Only a kernel is sure to give a new array. Simplifying may leave others sharing memory.
+        writer = {y for node in steps if node.f is None for y in node.outputs}
+        first = {same[y]: y for y in self.shown if same[y] in writer}
+        self.to_copy = set(self.tracer.outputs) - set(first.values())
+        return Plan(steps, self.tracer.arguments, [same[y] for y in saved])
 
-    @functools.cached_property
+    @property
     def backward(self) -> Plan:
-        """Takes the inputs, the saved arrays and each gy. Gives the gradients of `self.reached`."""
-        ys = self.program.outputs
-        gys = [placeholder(y.shape, np.result_type(y.dtype, 1.0)) for y in ys]
-        with using_config("enable_backprop", True):
-            seeds = [(y, gy) for y, gy in zip(ys, gys) if y.needs_grad]
-            grads = backpropagate(seeds, [x for x in self.inputs if x.needs_grad], pull_back_lazily)
-        self.reached = list(grads)
-        gxs = [as_node(gx) for gx in grads.values()]
-        program = run_passes(Program.of(gxs, given=set(self.saved)))
-        return Plan(make_steps(program), [*self.inputs, *self.saved, *gys], program.outputs)
+        """The steps of the whole backward pass, to read."""
+        return Plan(
+            [node for piece in self.pieces[::-1] for node in piece.backward[0].steps], [], []
+        )
 
-    def replay(self, inputs: Sequence[Variable], saved: Sequence[Array]) -> list[Variable]:
-        """Run the graph one function at a time, as if there were no compiler."""
-        values, arrays = dict(zip(self.inputs, inputs)), dict(zip(self.saved, saved))
-        for f in self.program.functions:
-            twin: Any = fresh(f)
-            if not f.repeatable:  # a dropout mask, say, must be the one that forward drew
-                twin.forward = lambda *xs, f=f: tuple(arrays[y] for y in outputs_of(f))
-            result = twin(*[values.get(x, x) for x in f.inputs])
-            for node, y in zip(outputs_of(f), result if isinstance(result, list) else [result]):
-                y.needs_grad = node.needs_grad
-                values[node] = y
-        return [values.get(y, y) for y in self.program.outputs]
+    def is_stale(self) -> bool:
+        """Has a parameter changed its shape, its dtype or its device?"""
+        return self.kinds != [kind_of(x) for x in self.tracer.captured]
 
+    def call(self, arguments: Sequence[Variable], arrays: dict[Variable, Array] | None) -> Any:
+        """Compute the results, unless tracing has left us their `arrays`, and record them."""
+        real = dict(zip(self.tracer.arguments, arguments))
+        if any(x.creator is not None for y, x in real.items() if y in self.tracer.unchained):
+            raise ValueError("a function under jit cannot unchain its arguments: do that outside")
+        if arrays is None:
+            saved = [x.data for x in arguments]
+            saved += self.forward(*saved)
+        else:
+            saved = [arrays[x] for x in self.position]
 
-class Compiled(Function):
-    """One call of a traced graph. To the graph around it, it is a function like any other."""
-
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
-
-    def forward(self, *xs: Array) -> tuple[Array, ...]:
-        results, nodes = self.trace.forward(*xs), self.trace.program.outputs
-        self.saved = results[len(nodes) :]
-        for i, node in enumerate(nodes):
-            if node.creator is None or node in nodes[:i]:  # simplifying has left it no array
-                results[i] = results[i].copy()
-        return tuple(results[: len(nodes)])
-
-    def backward(self, *gys: Variable) -> tuple:
-        trace = self.trace
-        if Config.enable_backprop:  # create_graph wants a record of the pass, which C cannot keep
-            # Copies keep the inputs distinct, even in f(x, x).
-            xs = [F.copy(x) if x.needs_grad else x for x in self.inputs]
-            grads = backpropagate(zip(trace.replay(xs, self.saved), gys), xs)
-            return tuple(grads.get(x) for x in xs)
-
-        arrays = [x.data for x in self.inputs] + self.saved
-        for gy, (_, dtype) in zip(gys, self.output_types):  # each in the dtype that was compiled
-            arrays.append(gy.data.astype(np.result_type(dtype, 1.0), copy=False))
-        results = trace.backward(*arrays)
-        gxs = dict(zip(trace.reached, results))
-        return tuple([gxs.get(x) for x in trace.inputs])
+        for y in self.shown:
+            array = saved[self.position[y]]
+            real[y] = Variable(array.copy() if y in self.to_copy else array, y.name)
+            real[y].needs_grad = y.needs_grad
+        for piece in self.pieces:
+            outputs = [real[y] for y in piece.outputs]
+            Compiled(piece, saved).record([real.get(x, x) for x in piece.inputs], outputs)
+            for y, output in zip(piece.outputs, outputs):
+                if y.creator is None:
+                    output.creator = None
+        return self.tracer.packed([real[y] for y in self.tracer.outputs])

@@ -47,6 +47,7 @@ from .elementary import (
     square,
     tanh,
 )
+from .elementwise import Elementwise, Identity
 from .extremes import Clip, Max, Min, clip, max, min
 from .gathering import Concat, Gather, ScatterAdd, concat, gather, split
 from .indexing import GetItem, GetItemGrad, embed_id, get_item
@@ -54,17 +55,26 @@ from .linalg import Linear, MatMul, linear, linear_simple, matmul, tensordot
 from .losses import MeanSquaredError, mean_squared_error, mean_squared_error_simple
 from .masks import (
     ArgMax,
+    Comparison,
+    Equal,
     Greater,
+    GreaterEqual,
+    Keep,
     NoGradient,
+    NotEqual,
     StopGradient,
     Where,
     argmax,
+    equal,
     greater,
+    greater_equal,
+    keep,
+    not_equal,
     stop_gradient,
     where,
 )
 from .patches import Col2im, Im2col, col2im, im2col
-from .pools import Pooling, ToWinners, average_pooling, pooling, pooling_simple
+from .pools import PickWinners, Pooling, Unpool, average_pooling, pooling, pooling_simple
 from .probabilities import LogSoftmax, Softmax, log_softmax, softmax, softmax_simple
 from .reductions import (
     BroadcastTo,

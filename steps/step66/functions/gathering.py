@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import cuda
 from ..core import Array, Function, Operand, Variable, as_input
+from ..specs import Spec
 
 
 def _along(axis: int, index: Any) -> tuple:
@@ -29,6 +30,9 @@ class Gather(Function):
         x, indices = self.inputs
         return ScatterAdd(self.axis, x.shape)(gy, indices), None
 
+    def describe(self, x: Variable, indices: Variable) -> Spec:
+        return Spec(x.shape[: self.axis] + indices.shape + x.shape[self.axis + 1 :], x.dtype)
+
 
 class ScatterAdd(Function):
     def __init__(self, axis: int, shape: tuple[int, ...]) -> None:
@@ -43,6 +47,9 @@ class ScatterAdd(Function):
 
     def backward(self, ggx: Variable) -> tuple[Variable, None]:
         return gather(ggx, self.inputs[1], self.axis), None
+
+    def describe(self, gy: Variable, indices: Variable) -> Spec:
+        return Spec(self.shape, gy.dtype)
 
 
 def gather(x: Operand, indices: Any, axis: int = 0) -> Variable:
@@ -67,6 +74,16 @@ class Concat(Function):
     def backward(self, gy: Variable) -> tuple[Variable, ...]:
         cuts = accumulate(x.shape[self.axis] for x in self.inputs[:-1])
         return tuple(split(gy, list(cuts), self.axis))
+
+    def describe(self, *xs: Variable) -> Spec:
+        axis = normalize_axis_index(self.axis, xs[0].ndim)
+        sizes = [x.shape[axis] for x in xs]
+        shape = (
+            *xs[0].shape[:axis],
+            None if None in sizes else sum(sizes),
+            *xs[0].shape[axis + 1 :],
+        )
+        return Spec(shape, np.result_type(*[x.dtype for x in xs]))
 
 
 def concat(xs: Sequence[Operand], axis: int = 0) -> Variable:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..core import Array, Function, Operand, Variable, as_input
+from ..specs import Spec, broadcast
 from .reductions import sum_to
 from .shapes import expand_dims, reshape, transpose
 
@@ -41,6 +42,17 @@ class MatMul(Function):
             gW = reshape(sum_to(transpose_matrices(a) @ gy, b.shape), W.shape)
         return gx, gW
 
+    def push(self, i: int, t: Variable) -> Variable:
+        return t @ self.inputs[1] if i == 0 else self.inputs[0] @ t
+
+    def describe(self, x: Variable, W: Variable) -> Spec:
+        inner = {*x.shape[-1:], *W.shape[-2:][:1]} - {None}
+        if x.ndim == 0 or W.ndim == 0 or len(inner) > 1:
+            raise ValueError(f"cannot multiply matrices of shapes {x.shape} and {W.shape}")
+        rows, columns = x.shape[-2:-1], W.shape[-2:][1:]  # a vector has none
+        batch = broadcast(x.shape[:-2], W.shape[:-2])
+        return Spec(batch + rows + columns, np.result_type(x.dtype, W.dtype))
+
 
 def matmul(x: Operand, W: Operand) -> Variable:
     """Return x @ W, by NumPy's rules for matrices, vectors and batches of matrices."""
@@ -62,6 +74,15 @@ class Linear(MatMul):
             return gx, gW
         b = self.inputs[2]
         return gx, gW, sum_to(gy, b.shape) if b.needs_grad else None
+
+    def push(self, i: int, t: Variable) -> Variable:
+        return t if i == 2 else super().push(i, t)
+
+    def describe(self, x: Variable, W: Variable, b: Variable | None = None) -> Spec:
+        y = super().describe(x, W)
+        return (
+            y if b is None else Spec(broadcast(y.shape, b.shape), np.result_type(y.dtype, b.dtype))
+        )
 
 
 def linear(x: Operand, W: Operand, b: Operand | None = None) -> Variable:

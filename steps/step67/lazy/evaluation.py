@@ -1,4 +1,4 @@
-"""Running a lazy graph."""
+"""Feeding a lazy graph, and running it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from .. import cuda
-from ..core import Array, Variable, as_array, as_tuple
-from ..gradients import ancestors
-from .graph import Placeholder
-from .rehearsal import fresh
+from ..core import Array, Variable
+from .executor import Plan
+from .graph import Lazy, Placeholder, lift
+from .nodes import nodes_behind
 
 
 def _called(x: Variable) -> str:
@@ -60,19 +60,10 @@ def evaluate(
     """
     if not isinstance(outputs, (list, tuple)) or not all(isinstance(y, Variable) for y in outputs):
         raise TypeError("outputs must be a list of Variables, as in evaluate([y], feed)")
-    funcs = ancestors(outputs)
-    last_user = {x: f for f in funcs for x in f.inputs} | dict.fromkeys(outputs)
-    needed = [x for x in last_user if isinstance(x, Placeholder)]
-    values = _read_feed(needed, {} if feed is None else feed)
-    for f in funcs:
-        ys = as_tuple(fresh(f).forward(*[values.get(x, x.data) for x in f.inputs]))
-        for ref, y, (shape, _) in zip(f.outputs, map(as_array, ys), f.output_types):
-            if y.shape != shape and any(size not in (None, n) for size, n in zip(shape, y.shape)):
-                raise ValueError(
-                    f"{type(f).__name__} gave shape {y.shape}, but the graph was built for {shape}"
-                )
-            values[ref()] = y
-        for x in f.inputs:
-            if last_user[x] is f:
-                values.pop(x, None)
-    return [values.get(y, y.data).copy() for y in outputs]
+    outputs = [lift(y) for y in outputs]
+    nodes = nodes_behind(outputs)
+    used = dict.fromkeys([*(x for node in nodes for x in node.inputs), *outputs])
+    values = _read_feed(
+        [x for x in used if isinstance(x, Lazy) and x.node is None], {} if feed is None else feed
+    )
+    return [y.copy() for y in Plan(nodes, list(values), outputs)(*values.values())]

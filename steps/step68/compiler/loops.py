@@ -2,39 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from string import Formatter
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import functions as F
-from ..core import Function, Literal, Variable
+from ..core import Literal, Variable
+from ..lazy.nodes import Node
 
 C_TYPES = {np.dtype(np.float32): "float", np.dtype(np.float64): "double", np.dtype(bool): "bool"}
-
-# What each function does to one element, in C. A comparison with nan is false, so nan gets through.
-FORMULAS = {
-    F.Add: "{0} + {1}",
-    F.Sub: "{0} - {1}",
-    F.Mul: "{0} * {1}",
-    F.Div: "{0} / {1}",
-    F.Neg: "-{0}",
-    F.Square: "{0} * {0}",
-    F.Pow: "pow({0}, {c})",
-    F.Sqrt: "sqrt({0})",
-    F.Abs: "fabs({0})",
-    F.Exp: "exp({0})",
-    F.Log: "log({0})",
-    F.Sin: "sin({0})",
-    F.Cos: "cos({0})",
-    F.Tanh: "tanh({0})",
-    F.Sigmoid: "1 / (1 + exp(-{0}))",
-    F.ReLU: "{0} < 0 ? 0 : {0}",
-    F.LeakyReLU: "{0} > 0 ? {0} : {0} * {slope}",
-    F.Greater: "{0} > {1}",
-    F.Where: "{0} ? {1} : {2}",
-    **dict.fromkeys([F.Copy, F.AsType, F.StopGradient, F.BroadcastTo], "{0}"),
-}
-POWERS = {2: "{0} * {0}", 3: "{0} * {0} * {0}", 0.5: "sqrt({0})", -1: "1 / {0}"}  # pow is slow
 OVER_ZERO = {"inf": "1.0", "-inf": "-1.0", "nan": "0.0"}  # C can write these only as quotients
 
 
@@ -87,13 +64,12 @@ class Loop:
         return [*reads, *self.body, *writes]
 
 
-def can_fuse(f: Function) -> bool:
-    """Is there a formula for this function, and are its values of types that we handle?"""
-    if type(f) not in FORMULAS:  # not isinstance, since a subclass may compute something else
-        return False
-    y = f.outputs[0]()
-    is_float = y.dtype.kind == "f" or type(f) is F.Greater
-    return is_float and all(x.dtype in C_TYPES for x in (*f.inputs, y))
+def can_fuse(node: Node) -> bool:
+    """Has this function a formula, and are its values of types that we handle?"""
+    y = node.outputs[0]
+    is_float = y.dtype.kind == "f" or isinstance(node.f, F.Comparison)
+    in_c = all(x.dtype in C_TYPES for x in (*node.inputs, y))
+    return node.f.declares("formula") and is_float and in_c
 
 
 def c_number(value: float, dtype: np.dtype) -> str:
@@ -104,13 +80,15 @@ def c_number(value: float, dtype: np.dtype) -> str:
     return f"({text}{suffix})" if text.startswith("-") else text + suffix
 
 
-def describe_loop(group: list[Function], outputs: list[Variable]) -> tuple[Loop, list[Variable]]:
-    """Turn a group of functions into a loop. Return it with the variables that it must be given."""
+def describe_loop(
+    group: list[Node], outputs: list[Variable], write_numbers: bool = True
+) -> tuple[Loop, list[Variable]]:
+    """Turn a group of nodes into a loop. Return it with the variables that it must be given."""
     names: dict[Variable, str] = {}
     inputs: list[Variable] = []
 
     def operand(x: Variable, dtype: np.dtype) -> str:
-        if isinstance(x, Literal):
+        if isinstance(x, Literal) and write_numbers:
             return c_number(float(x), dtype)
         if x not in names:
             names[x] = f"x{len(inputs)}"
@@ -118,12 +96,12 @@ def describe_loop(group: list[Function], outputs: list[Variable]) -> tuple[Loop,
         return names[x] if x.dtype == dtype else f"({C_TYPES[dtype]}){names[x]}"
 
     body = []
-    for i, f in enumerate(group):
-        y = f.outputs[0]()
-        dtype = np.result_type(np.float32, y.dtype, *[x.dtype for x in f.inputs])  # to compute in
-        formula = POWERS.get(f.c, FORMULAS[F.Pow]) if type(f) is F.Pow else FORMULAS[type(f)]
-        settings = {k: c_number(getattr(f, k), dtype) for k in ("c", "slope") if hasattr(f, k)}
-        value = formula.format(*[operand(x, dtype) for x in f.inputs], **settings)
+    for i, node in enumerate(group):
+        f, (y,) = node.f, node.outputs
+        dtype = np.result_type(np.float32, y.dtype, *[x.dtype for x in node.inputs])  # to work in
+        fields = [name for _, name, _, _ in Formatter().parse(f.formula) if name]
+        settings = {k: c_number(getattr(f, k), dtype) for k in fields if k.isidentifier()}
+        value = f.formula.format(*[operand(x, dtype) for x in node.inputs], **settings)
         names[y] = f"t{i}"
         body.append(f"{C_TYPES[y.dtype]} t{i} = {value};")
 

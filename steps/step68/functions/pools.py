@@ -1,11 +1,14 @@
 """Pooling: one number for each patch of each channel."""
 
 import functools
+from collections.abc import Iterator
 
 import numpy as np
 
 from .. import cuda
-from ..core import Array, Function, Operand, Variable, as_input
+from ..core import Array, Function, Operand, Variable, as_input, float_type
+from ..specs import Spec
+from ..utils import arrays
 from ..utils.windows import Size, Window
 from .patches import Im2col
 from .reductions import mean
@@ -16,7 +19,7 @@ def pooling_simple(x: Operand, kernel_size: Size, stride: Size = 1, pad: Size = 
     x, window = as_input(x), Window(kernel_size, stride, pad)
     patches = Im2col(window)(x)
     is_pixel = Im2col(window).forward(cuda.get_array_module(x).ones((1, 1, *x.shape[2:]), bool))
-    penalty = np.where(is_pixel, 0, -np.inf).astype(np.result_type(patches.dtype, 1.0))
+    penalty = np.where(is_pixel, 0, -np.inf).astype(float_type(patches.dtype))
     return (patches + penalty).max(axis=(3, 4)).transpose(0, 3, 1, 2)
 
 
@@ -36,31 +39,48 @@ class Pooling(Function):
         return functools.reduce(np.maximum, self.candidates(x))
 
     def backward(self, gy: Variable) -> Variable:
-        x, y = self.inputs[0], self.outputs[0]()
-        winners = []
-        undecided = np.ones_like(y.data, dtype=bool)
-        for pixels in self.candidates(x.data):
-            winners.append(undecided & (pixels == y.data))  # in a tie, the first takes all
-            undecided ^= winners[-1]
-        return ToWinners(self.window, winners, x.shape)(gy)
+        return Unpool(self.window)(gy, self.inputs[0], self.outputs[0]())
+
+    def winners(self, x: Array, y: Array) -> Iterator[Array]:
+        """Yield a mask for each cell of the window: the patches in which it won."""
+        undecided = np.ones_like(y, dtype=bool)
+        for pixels in self.candidates(x):
+            won = undecided & (pixels == y)  # in a tie, the first takes all
+            undecided ^= won
+            yield won
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec((*x.shape[:2], *self.window.out_size(x.shape)), x.dtype)
 
 
-class ToWinners(Function):
-    """Hands each gradient to the pixel that won its patch. `winners` has a mask for each cell."""
+class Unpool(Pooling):
+    """Hands each gradient to the pixel that won its patch, when x was pooled into y."""
 
-    def __init__(self, window: Window, winners: list[Array], shape: tuple[int, ...]) -> None:
-        self.window, self.winners, self.shape = window, winners, shape
-
-    def forward(self, gy: Array) -> Array:
-        whole, inside = self.window.canvas(gy, self.shape)
-        for won, (_, _, pixels) in zip(self.winners, self.window.views(whole)):
-            pixels += gy * won
+    def forward(self, gy: Array, x: Array, y: Array) -> Array:
+        whole, inside = self.window.canvas(gy, x.shape)
+        for won, (_, _, pixels) in zip(self.winners(x, y), self.window.views(whole)):
+            pixels += arrays.keep(gy, won)
         return inside
 
-    def backward(self, ggx: Variable) -> Variable:
-        patches = Im2col(self.window)(ggx)
-        won = np.stack(self.winners).transpose(1, 3, 4, 0, 2).reshape(patches.shape)
-        return (patches * won).sum(axis=(3, 4)).transpose(0, 3, 1, 2)
+    def backward(self, ggx: Variable) -> tuple[Variable, None, None]:
+        return PickWinners(self.window)(ggx, *self.inputs[1:]), None, None
+
+    def describe(self, gy: Variable, x: Variable, y: Variable) -> Spec:
+        return Spec(x.shape, gy.dtype)
+
+
+class PickWinners(Pooling):
+    """The opposite: from each patch of an image, it takes what stands in the winner's place."""
+
+    def forward(self, image: Array, x: Array, y: Array) -> Array:
+        cells = zip(self.winners(x, y), self.window.views(self.window.padded(image)))
+        return functools.reduce(np.add, (arrays.keep(pixels, won) for won, (_, _, pixels) in cells))
+
+    def backward(self, gy: Variable) -> tuple[Variable, None, None]:
+        return Unpool(self.window)(gy, *self.inputs[1:]), None, None
+
+    def describe(self, image: Variable, x: Variable, y: Variable) -> Spec:
+        return Spec(y.shape, image.dtype)
 
 
 def pooling(x: Operand, kernel_size: Size, stride: Size = 1, pad: Size = 0) -> Variable:

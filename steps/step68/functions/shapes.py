@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from ..core import Array, Function, Operand, Variable, as_input
+from ..specs import Spec, count
 
 
 class Reshape(Function):
@@ -17,6 +19,17 @@ class Reshape(Function):
 
     def backward(self, gy: Variable) -> Variable:
         return reshape(gy, self.inputs[0].shape)
+
+    def describe(self, x: Variable) -> Spec:
+        sizes, total = np.atleast_1d(self.shape).tolist(), count(x.shape)
+        if None in sizes:
+            raise TypeError(f"cannot reshape to {self.shape}: write -1 for the open size")
+        rest = math.prod(size for size in sizes if size >= 0)
+        left = None if total is None else total // max(rest, 1)
+        shape = tuple(size if size >= 0 else left for size in sizes)
+        if total not in (None, count(shape)):
+            raise ValueError(f"cannot reshape an array of shape {x.shape} to {self.shape}")
+        return Spec(shape, x.dtype)
 
 
 def reshape(x: Operand, shape: int | Sequence[int]) -> Variable:
@@ -38,6 +51,10 @@ class Transpose(Function):
         axes = [axis % gy.ndim for axis in self.axes]  # -1 means the last
         return transpose(gy, [axes.index(axis) for axis in range(gy.ndim)])
 
+    def describe(self, x: Variable) -> Spec:
+        axes = range(x.ndim)[::-1] if self.axes is None else self.axes
+        return Spec(tuple(x.shape[axis] for axis in axes), x.dtype)
+
 
 def transpose(x: Operand, axes: Sequence[int] | None = None) -> Variable:
     """Put the axes in the order given, or reverse them if none is."""
@@ -54,6 +71,12 @@ class ExpandDims(Function):
     def backward(self, gy: Variable) -> Variable:
         return reshape(gy, self.inputs[0].shape)
 
+    def describe(self, x: Variable) -> Spec:
+        shape = list(x.shape)
+        for axis in sorted(normalize_axis_tuple(self.axis, x.ndim + np.size(self.axis))):
+            shape.insert(axis, 1)
+        return Spec(tuple(shape), x.dtype)
+
 
 def expand_dims(x: Operand, axis: int | tuple[int, ...]) -> Variable:
     """Insert an axis of size 1 at each position given."""
@@ -66,6 +89,9 @@ class Flatten(Function):
 
     def backward(self, gy: Variable) -> Variable:
         return reshape(gy, self.inputs[0].shape)
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec((x.shape[0], count(x.shape[1:])), x.dtype)
 
 
 def flatten(x: Operand) -> Variable:

@@ -12,7 +12,7 @@ from .. import cuda
 from .. import functions as F
 from ..core import Array, Parameter
 from ..optimizers import Optimizer
-from .loops import C_TYPES, FORMULAS, Loop, Port
+from .loops import C_TYPES, Loop, Port
 from .plan import kernel_for
 
 UFUNCS: dict = {np.add: F.Add, np.subtract: F.Sub, np.multiply: F.Mul, np.divide: F.Div}
@@ -53,7 +53,7 @@ class Element(np.lib.mixins.NDArrayOperatorsMixin):
             raise TypeError(f"{ADVICE}, and cannot follow this call of np.{ufunc.__name__}")
         names = [(x if isinstance(x, Element) else self.recorder.read(x)).name for x in args]
         result = out[0] if out else Element(self.recorder, "")
-        result.name = self.recorder.compute(FORMULAS[UFUNCS[ufunc]].format(*names))
+        result.name = self.recorder.compute(UFUNCS[ufunc].formula.format(*names))
         return result
 
     def __array_function__(self, function: Callable, *details: Any) -> Element:

@@ -1,7 +1,11 @@
 """The functions behind the arithmetic operators."""
 
+import numpy as np
+
 from ..core import Array, Function, Operand, Variable
+from ..specs import Spec
 from .elementary import log
+from .elementwise import Elementwise
 from .reductions import sum_to
 
 
@@ -14,7 +18,9 @@ def undo_broadcasting(f: Function, gx0: Variable, gx1: Variable) -> tuple[Variab
     return gx0, gx1
 
 
-class Add(Function):
+class Add(Elementwise):
+    formula = "{0} + {1}"
+
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 + x1
 
@@ -27,7 +33,9 @@ def add(x0: Operand, x1: Operand) -> Variable:
     return Add()(x0, x1)
 
 
-class Mul(Function):
+class Mul(Elementwise):
+    formula = "{0} * {1}"
+
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 * x1
 
@@ -37,13 +45,18 @@ class Mul(Function):
         gx1 = gy * x0 if x1.needs_grad else None
         return undo_broadcasting(self, gx0, gx1)
 
+    def push(self, i: int, t: Variable) -> Variable:
+        return t * self.inputs[1 - i]
+
 
 def mul(x0: Operand, x1: Operand) -> Variable:
     """Return x0 * x1."""
     return Mul()(x0, x1)
 
 
-class Neg(Function):
+class Neg(Elementwise):
+    formula = "-{0}"
+
     def forward(self, x: Array) -> Array:
         return -x
 
@@ -56,7 +69,9 @@ def neg(x: Operand) -> Variable:
     return Neg()(x)
 
 
-class Sub(Function):
+class Sub(Elementwise):
+    formula = "{0} - {1}"
+
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 - x1
 
@@ -77,7 +92,10 @@ def rsub(x0: Operand, x1: Operand) -> Variable:
     return Sub()(x1, x0)
 
 
-class Div(Function):
+class Div(Elementwise):
+    least = 1.0
+    formula = "{0} / {1}"
+
     def forward(self, x0: Array, x1: Array) -> Array:
         return x0 / x1
 
@@ -88,6 +106,9 @@ class Div(Function):
         gx0 = gy / x1 if x0.needs_grad else None
         gx1 = -gy * y / x1 if x1.needs_grad else None
         return undo_broadcasting(self, gx0, gx1)
+
+    def push(self, i: int, t: Variable) -> Variable:
+        return (t if i == 0 else -t * self.outputs[0]()) / self.inputs[1]
 
 
 def div(x0: Operand, x1: Operand) -> Variable:
@@ -100,7 +121,7 @@ def rdiv(x0: Operand, x1: Operand) -> Variable:
     return Div()(x1, x0)
 
 
-class Pow(Function):
+class Pow(Elementwise):
     """x ** c, where c is a fixed number."""
 
     def __init__(self, c: float) -> None:
@@ -116,8 +137,16 @@ class Pow(Function):
         lower = c - 1 if c != 0 else 0  # x ** 0 is flat, but 0 * x ** -1 would be nan at x = 0
         return gy * c * x**lower
 
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, np.result_type(x.dtype, self.c))
 
-class GeneralPow(Function):
+    @property
+    def formula(self) -> str:
+        cheaper = {2: "{0} * {0}", 3: "{0} * {0} * {0}", 0.5: "sqrt({0})", -1: "1 / {0}"}
+        return cheaper.get(self.c, "pow({0}, {c})")
+
+
+class GeneralPow(Elementwise):
     """x ** c, where c is an input too."""
 
     def forward(self, x: Array, c: Array) -> Array:
@@ -127,8 +156,8 @@ class GeneralPow(Function):
         x, c = self.inputs
         y = self.outputs[0]()
         # Where x is 0, adding a mask of ones keeps 0 ** -1 and log(0) out of slopes that are 0.
-        zero = x.data == 0
-        lower = c - 1.0 + (zero & (c.data == 0))
+        zero = x == 0
+        lower = c - 1.0 + zero * (c == 0)
         gx = gy * c * x**lower if x.needs_grad else None
         gc = gy * y * log(x + zero) if c.needs_grad else None
         return undo_broadcasting(self, gx, gc)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..core import Array, Axes, Function, Operand, Variable
+from ..core import Array, Axes, Function, Operand, Variable, float_type
+from ..specs import Spec
 from ..utils.arrays import logsumexp, shift_to_zero
 from .elementary import exp
 
@@ -25,6 +26,9 @@ class Softmax(Function):
         y = self.outputs[0]()
         return y * (gy - (y * gy).sum(self.axis, keepdims=True))
 
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, float_type(x.dtype))
+
 
 def softmax(x: Operand, axis: Axes = 1) -> Variable:
     """Turn scores into positive numbers that add up to 1 along an axis."""
@@ -42,6 +46,9 @@ class LogSoftmax(Function):
     def backward(self, gy: Variable) -> Variable:
         y = self.outputs[0]()
         return gy - exp(y) * gy.sum(self.axis, keepdims=True)
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, float_type(x.dtype))
 
 
 def log_softmax(x: Operand, axis: Axes = 1) -> Variable:

@@ -31,8 +31,7 @@ class BatchNorm(Layer):
             if param.data is None:
                 dtype = np.result_type(x.dtype, np.float32)
                 param.data = cuda.get_array_module(x).full(x.shape[1], start, dtype)
-        mean, var = self.avg_mean.data, self.avg_var.data
-        return F.batch_norm(x, self.gamma, self.beta, mean, var, eps=self.eps)
+        return F.batch_norm(x, self.gamma, self.beta, self.avg_mean, self.avg_var, eps=self.eps)
 
 
 class LayerNorm(Layer):

@@ -1,30 +1,25 @@
-"""What we know of an array that has not been computed: its shape and its dtype."""
+"""What stands in for an array that has not been computed."""
 
 import math
 from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import cuda
-from ..core import Variable
-
-Shape = tuple[int, ...]
-TRIAL_BATCHES = (6, 12)  # we follow two batch sizes through a graph, to see which sizes change
+from ..specs import Shape
 
 
 class NotYetKnown(TypeError, AttributeError):
     """Something has asked for a value, or a batch size, before there is one."""
 
 
-class Unknown:
-    """Stands in for the `data` of a lazy variable. In its shape, None is a size left open."""
+class UnknownArray:
+    """The `data` of a lazy variable: a shape and a dtype, and no values."""
 
-    def __init__(self, trial_shapes: tuple[Shape, ...], dtype: np.dtype, on_gpu: bool) -> None:
-        self.trial_shapes = trial_shapes
-        self.shape = tuple(a if a == b else None for a, b in zip(*trial_shapes))
-        self.ndim = len(self.shape)
+    def __init__(self, shape: Shape, dtype: np.dtype, on_gpu: bool) -> None:
+        self.shape = shape
+        self.ndim = len(shape)
         self.dtype = dtype
-        self.will_be_on_gpu = on_gpu
+        self.on_gpu = on_gpu
 
     @property
     def size(self) -> int:
@@ -45,10 +40,3 @@ class Unknown:
 
     __getattr__ = __getitem__ = __array__ = __bool__ = __float__ = __int__ = refuse
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = refuse
-
-
-def describe(x: Variable) -> Unknown:
-    """Return what can be said of any variable, lazy or not, without looking at its values."""
-    if isinstance(x.data, Unknown):
-        return x.data
-    return Unknown((x.shape, x.shape), x.dtype, cuda.is_on_gpu(x))

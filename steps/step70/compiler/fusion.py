@@ -1,42 +1,53 @@
-"""Deciding which functions share a loop."""
+"""Deciding which nodes share a loop."""
 
 from collections import defaultdict
+from itertools import groupby
 
-from ..core import Function
+from ..lazy.nodes import Node, node_of
+from ..lazy.passes import is_pure
 from .loops import can_fuse
 
-MAX_GROUP = 100  # functions in one loop; a C compiler slows down sharply on very long ones
+MAX_GROUP = 100  # nodes in one loop; a C compiler slows down sharply on very long ones
 
 
-def group_functions(functions: list[Function]) -> list[list[Function]]:
-    """Sort functions into groups that can run in order. A group of several becomes one loop.
+def group_nodes(nodes: list[Node]) -> list[list[Node]]:
+    """Sort nodes into groups that can run in order. No work moves past a node with effects."""
+    groups = []
+    for pure, run in groupby(nodes, lambda node: is_pure(node.f)):
+        stretch = list(run)
+        groups += group_by_stage(stretch) if pure else [[node] for node in stretch]
+    return groups
 
-    Each function gets a stage. It may share that with a function that it takes from only if both
-    are elementwise on one shape, so no group ever needs a result that comes after it.
+
+def group_by_stage(nodes: list[Node]) -> list[list[Node]]:
+    """Group pure nodes. A group of several becomes one loop.
+
+    Each node gets a stage. It may share that with a node that it takes from only if both are
+    elementwise on one shape, so no group ever needs a result that comes after it.
     """
-    shape = {f: f.outputs[0]().shape for f in functions if can_fuse(f)}
-    known = set(functions)
-    sources = {f: [x.creator for x in f.inputs if x.creator in known] for f in functions}
+    shape = {node: node.outputs[0].shape for node in nodes if can_fuse(node)}
+    known = set(nodes)
+    sources = {node: [s for s in map(node_of, node.inputs) if s in known] for node in nodes}
 
-    def gap(source: Function, f: Function) -> int:
-        return 0 if f in shape and shape.get(source) == shape[f] else 1
+    def gap(source: Node, node: Node) -> int:
+        return 0 if node in shape and shape.get(source) == shape[node] else 1
 
-    stage: dict[Function, int] = {}
-    ready: set[Function] = set()  # elementwise work on nothing but the inputs
-    for f in functions:
-        stage[f] = max((stage[s] + gap(s, f) for s in sources[f]), default=0)
-        if f in shape and ready.issuperset(sources[f]):
-            ready.add(f)
+    stage: dict[Node, int] = {}
+    ready: set[Node] = set()  # elementwise work on nothing but the inputs
+    for node in nodes:
+        stage[node] = max((stage[s] + gap(s, node) for s in sources[node]), default=0)
+        if node in shape and ready.issuperset(sources[node]):
+            ready.add(node)
 
     # Such work could all run first, but then we would have to store it. It waits until needed.
-    latest: dict[Function, int] = {}
-    for f in reversed(functions):
-        if f in ready:
-            stage[f] = latest.get(f, stage[f])
-        for s in sources[f]:
-            latest[s] = min(latest.get(s, stage[f]), stage[f] - gap(s, f))
+    latest: dict[Node, int] = {}
+    for node in reversed(nodes):
+        if node in ready:
+            stage[node] = latest.get(node, stage[node])
+        for s in sources[node]:
+            latest[s] = min(latest.get(s, stage[node]), stage[node] - gap(s, node))
 
     groups = defaultdict(list)
-    for f in sorted(functions, key=lambda f: stage[f]):
-        groups[stage[f], shape.get(f, f)].append(f)
+    for node in sorted(nodes, key=lambda node: stage[node]):
+        groups[stage[node], shape.get(node, node)].append(node)
     return [g[i : i + MAX_GROUP] for g in groups.values() for i in range(0, len(g), MAX_GROUP)]

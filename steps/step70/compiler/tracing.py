@@ -1,128 +1,137 @@
-"""`jit`: run a function once on placeholders, and from then on run the compiled graph."""
+"""Tracing: running a function once on stand-ins, and noting every call that it makes."""
 
-import functools
-import pickle
+import re
 from collections.abc import Callable
-from types import MethodType
 from typing import Any
 
 import numpy as np
 
 from .. import cuda
+from .. import functions as F
 from ..config import Config, using_config
-from ..core import Constant, Variable, as_constant
-from ..gradients import ancestors
-from ..lazy.graph import placeholder
-from .compiled import Compiled, Trace
+from ..core import Array, Function, Literal, Parameter, Variable, as_tuple
+from ..lazy.executor import Plan
+from ..lazy.graph import Lazy, add_node, lazy_results
+from ..lazy.nodes import Node, nodes_behind
+from ..lazy.opaque import Opaque, is_opaque
+from ..levels import Level
+from ..specs import Spec
+from .arguments import kind_of_result, settle_numbers, stand_in
 
 
-def _is_array(x: Any) -> bool:
-    return isinstance(x, (Variable, np.ndarray)) or cuda.is_on_gpu(x)
+class Tracer(Level):
+    """One run of f, in which every call becomes a node, even a call on parameters alone."""
 
+    def __init__(self, f: Callable[..., Any], values: list[Any], names: tuple[str, ...]) -> None:
+        super().__init__(Config.level)
+        self.is_tracing = True
+        stand_ins = {x: stand_in(x) for x in values if isinstance(x, Variable)}
+        self.arguments: list[Variable] = list(stand_ins.values())
+        self.nodes: list[Node] = []
+        self.own = set(self.arguments)
+        self.captured: dict[Variable, None] = {}  # parameters, mostly
+        self.unchained: set[Variable] = set()
+        self.arrays: dict[Variable, Array] = {y: x.data for x, y in stand_ins.items()}
+        self.done = 0  # how many of the nodes have run
+        self.drew, self.random_state = False, _random_state()
 
-def _kind(x: Any) -> tuple:
-    """What compiled code takes for granted about an argument. If that changes, we trace again."""
-    if isinstance(x, Variable):
-        return x.data.shape, x.data.dtype, type(x.data), x.needs_grad
-    has_arrays = isinstance(x, tuple) and any(map(_is_array, x))
-    if has_arrays or isinstance(x, (list, dict, set)):
-        raise TypeError(f"jit takes arrays one to an argument, not in a {type(x).__name__}")
-    return type(x), x
-
-
-def _wrap(args: tuple) -> list[Any]:
-    """Make constants of arrays and floats. All else, such as ints, is fixed in the trace."""
-    values = list(args)
-    for i, x in enumerate(args):
-        if isinstance(x, (float, np.floating)):
-            # Among arrays of two float dtypes a float could take either, so we leave it a number.
-            if len({a.dtype for a in args if _is_array(a) and a.dtype.kind == "f"}) < 2:
-                values[i] = as_constant(x, args)
-        elif not isinstance(x, Variable) and _is_array(x):
-            values[i] = Constant(x)
-    return values
-
-
-class Jitted:
-    """A function that `jit` has wrapped."""
-
-    def __init__(self, f: Callable[..., Any]) -> None:
-        functools.update_wrapper(self, f, updated=())
-        self.f = f
-        self.traces: dict[tuple, tuple[Trace, list[tuple], type | None]] = {}
-
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
-        """Let `@jit` decorate a method. Each object gets its own traces."""
-        return self if instance is None else MethodType(self, instance)
-
-    def __call__(self, *args: Any, **named: Any) -> Any:
-        values = _wrap((*args, *named.values()))
-        inputs = [x for x in values if isinstance(x, Variable)]
-        if any([x.intercept for x in inputs]):  # inside jvp or another trace, we stand aside
-            return self.f(*args, **named)
-        trace, _, container = self.look_up(values, tuple(named))
-        result = Compiled(trace)(*inputs, *trace.captured)
-        return container(result if isinstance(result, list) else [result]) if container else result
-
-    def trace(self, *args: Any, **named: Any) -> Trace:
-        """Return the trace for such arguments. Print its `forward`, or its `forward.source`."""
-        return self.look_up(_wrap((*args, *named.values())), tuple(named))[0]
-
-    def look_up(self, values: list[Any], names: tuple[str, ...]) -> tuple[Trace, list, type | None]:
-        """Find the trace that suits these arguments, or make it."""
-        key = (Config.train, Config.enable_backprop, names, *map(_kind, values))
-        entry = self.traces.get(key)
-        if entry is None or entry[1] != [_kind(x) for x in entry[0].captured]:
-            placeholders, result = self.run_lazily(values, names)
-            container = next((kind for kind in (list, tuple) if isinstance(result, kind)), None)
-            trace = Trace(placeholders, _outputs(result))
-            entry = self.traces[key] = trace, [_kind(x) for x in trace.captured], container
-        return entry
-
-    def run_lazily(self, values: list[Any], names: tuple[str, ...]) -> tuple[list[Variable], Any]:
-        """Call the function with a placeholder for each variable. Return those, and its result."""
-        count, earlier = len(values) - len(names), None
-        while True:
-            args = [_placeholder_for(x) if isinstance(x, Variable) else x for x in values]
-            random_state = pickle.dumps(np.random.get_state())
-            with using_config("enable_backprop", True):
-                result = self.f(*args[:count], **dict(zip(names, args[count:])))
-            drew = random_state != pickle.dumps(np.random.get_state())
-            eager = {f for f in ancestors(_outputs(result)) if not hasattr(f, "results")}
-            if earlier is not None or not (drew or eager):
-                break
-            # Drawing a new layer's weights is harmless, as is `W.T`. A second run will tell.
-            earlier = eager
-        if drew:
-            raise ValueError(
-                "the function draws from np.random, and jit would freeze those numbers: "
-                "pass them in, or use dropout on a value that comes from an argument"
+        args = [stand_ins[x] if isinstance(x, Variable) else x for x in values]
+        count = len(args) - len(names)
+        with using_config("level", self), using_config("enable_backprop", True):
+            result = f(*args[:count], **dict(zip(names, args[count:])))
+            self.container = next(
+                (kind for kind in (list, tuple) if isinstance(result, kind)), None
             )
-        if earlier and not earlier.isdisjoint(eager):
+            outputs = list(result) if self.container else [result]
+            if not outputs or not all(isinstance(y, Variable) for y in outputs):
+                raise TypeError(
+                    "a function under jit must return a Variable, or a list or tuple of them"
+                )
+            self.outputs = [y if y in self.own else F.copy(y) for y in outputs]
+        self.drew |= self.random_state != _random_state()
+        if self.done:  # what has run must not run twice, so this first call goes on as it began
+            self.catch_up()
+
+    def packed(self, outputs: list[Variable]) -> Any:
+        """Put results in the form in which f returned its own."""
+        return self.container(outputs) if self.container else outputs[0]
+
+    def intercept(self, f: Function, inputs: list[Variable]) -> Any:
+        for x in inputs:
+            if x not in self.own and not isinstance(x, Literal):
+                self.capture(x)
+        kind, inputs = kind_of_result(f, inputs), settle_numbers(f, inputs)
+        for node in nodes_behind(inputs, given=self.own):  # the upload of a number
+            self.note(node)
+        cuda.check_same_device(type(f).__name__, inputs)
+        run = Opaque(f, Config.train) if is_opaque(f) else None
+        if f.declares("describe"):
+            outputs = add_node(
+                f, inputs, lazy_results(as_tuple(f.describe(*inputs)), inputs, kind), run
+            )
+            self.note(f.node)
+        else:
+            outputs = self.run_now(f, inputs, run)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def note(self, node: Node) -> None:
+        self.nodes.append(node)
+        self.own.update(node.outputs)
+
+    def capture(self, x: Variable) -> None:
+        """Take in a variable that f found for itself. Each run will read its data afresh."""
+        if isinstance(x, Lazy):
+            raise ValueError(
+                "the function uses a value left over from another trace: "
+                "pass its state in as an argument, or call reset_state inside it"
+            )
+        if x.creator is not None:
             raise ValueError(
                 "the function uses a result that was computed outside it: "
                 "pass that in as an argument, or call reset_state inside it"
             )
-        return [x for x in args if isinstance(x, Variable)], result
+        self.captured[x] = None
+
+    def on_unchain(self, x: Variable) -> None:
+        self.unchained.add(x)
+
+    def run_now(self, f: Function, inputs: list[Variable], run: Opaque) -> list[Lazy]:
+        """Only running f shows what it gives. We have real arguments, so the run counts."""
+        self.drew |= self.random_state != _random_state()
+        self.catch_up()
+        with using_config("level", self.outer):
+            arrays = run(*[self.arrays.get(x, x.data) for x in inputs])
+        self.random_state = _random_state()  # a node that draws will draw again in every run
+        specs = [Spec(y.shape, y.dtype) for y in arrays[:-1]]
+        outputs = add_node(f, inputs, lazy_results(specs, inputs), run)
+        self.note(f.node)
+        self.arrays.update(zip(f.node.outputs, arrays))
+        self.done += 1
+        return outputs
+
+    def catch_up(self) -> None:
+        """Run the nodes that have not run yet, and keep all their results."""
+        nodes, self.done = self.nodes[self.done :], len(self.nodes)
+        known = list({x: None for node in nodes for x in node.inputs if x in self.arrays})
+        results = [y for node in nodes for y in node.outputs]
+        with using_config("level", self.outer):
+            arrays = Plan(nodes, known, results)(*[self.arrays[x] for x in known])
+        self.arrays.update(zip(results, arrays))
+
+    def fingerprint(self) -> str:
+        """Describe every call, with the numbers that are built into it."""
+        calls = [
+            (
+                node.name,
+                vars(node.f.unlinked()),
+                [x.data for x in node.inputs if not isinstance(x, Parameter)],
+            )
+            for node in self.nodes
+        ]
+        return re.sub("0x[0-9a-fA-F]+", "", repr(calls))  # without the addresses of objects
 
 
-def _outputs(result: Any) -> list[Variable]:
-    outputs = list(result) if isinstance(result, (list, tuple)) else [result]
-    if not outputs or not all(isinstance(y, Variable) for y in outputs):
-        raise TypeError("a function under jit must return a Variable, or a list or tuple of them")
-    return outputs
-
-
-def _placeholder_for(x: Variable) -> Variable:
-    stand_in = placeholder(x.shape, x.dtype, x.name, gpu=cuda.is_on_gpu(x))
-    stand_in.needs_grad = x.needs_grad
-    return stand_in
-
-
-def jit(f: Callable[..., Any]) -> Jitted:
-    """Compile f, once for each combination of shapes and dtypes that it is called with.
-
-    The result can be differentiated, and sees the current values of parameters. Whatever else f
-    does in Python, such as printing or keeping state, happens only while it is traced.
-    """
-    return Jitted(f)
+def _random_state() -> str:
+    """Something that changes whenever anyone, in any thread, draws from `np.random`."""
+    with np.printoptions(threshold=10):
+        return repr(np.random.get_state(legacy=False))

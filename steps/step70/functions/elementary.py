@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from ..core import Array, Function, Operand, Variable
-from .masks import greater
+from ..core import Array, Operand, Variable
+from .elementwise import Elementwise
+from .masks import keep
 
 
-class Square(Function):
+class Square(Elementwise):
+    least = 0
+    formula = "{0} * {0}"
+
     def forward(self, x: Array) -> Array:
         return x**2
 
@@ -20,7 +24,10 @@ def square(x: Operand) -> Variable:
     return Square()(x)
 
 
-class Exp(Function):
+class Exp(Elementwise):
+    least = np.float16
+    formula = "exp({0})"
+
     def forward(self, x: Array) -> Array:
         return np.exp(x)
 
@@ -34,7 +41,10 @@ def exp(x: Operand) -> Variable:
     return Exp()(x)
 
 
-class Sin(Function):
+class Sin(Elementwise):
+    least = np.float16
+    formula = "sin({0})"
+
     def forward(self, x: Array) -> Array:
         return np.sin(x)
 
@@ -48,7 +58,10 @@ def sin(x: Operand) -> Variable:
     return Sin()(x)
 
 
-class Cos(Function):
+class Cos(Elementwise):
+    least = np.float16
+    formula = "cos({0})"
+
     def forward(self, x: Array) -> Array:
         return np.cos(x)
 
@@ -62,7 +75,10 @@ def cos(x: Operand) -> Variable:
     return Cos()(x)
 
 
-class Log(Function):
+class Log(Elementwise):
+    least = np.float16
+    formula = "log({0})"
+
     def forward(self, x: Array) -> Array:
         return np.log(x)
 
@@ -76,7 +92,10 @@ def log(x: Operand) -> Variable:
     return Log()(x)
 
 
-class Tanh(Function):
+class Tanh(Elementwise):
+    least = np.float16
+    formula = "tanh({0})"
+
     def forward(self, x: Array) -> Array:
         return np.tanh(x)
 
@@ -90,7 +109,10 @@ def tanh(x: Operand) -> Variable:
     return Tanh()(x)
 
 
-class Sqrt(Function):
+class Sqrt(Elementwise):
+    least = np.float16
+    formula = "sqrt({0})"
+
     def forward(self, x: Array) -> Array:
         return np.sqrt(x)
 
@@ -104,13 +126,15 @@ def sqrt(x: Operand) -> Variable:
     return Sqrt()(x)
 
 
-class Abs(Function):
+class Abs(Elementwise):
+    formula = "fabs({0})"
+
     def forward(self, x: Array) -> Array:
         return np.abs(x)
 
     def backward(self, gy: Variable) -> Variable:
         x = self.inputs[0]
-        return gy * greater(x, 0) - gy * greater(0, x)
+        return keep(gy, x > 0) - keep(gy, x < 0)
 
 
 def abs(x: Operand) -> Variable:

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from ..core import Array, Axes, Function, Operand, Variable
+from ..core import Array, Axes, Operand, Variable
+from ..specs import Spec, broadcast
+from .copies import astype
+from .elementwise import Elementwise
+from .masks import equal, keep
 from .reductions import Reduction
 
 
@@ -12,9 +16,12 @@ class Max(Reduction):
 
     def backward(self, gy: Variable) -> Variable:
         x, y = self.inputs[0], self.outputs[0]()
-        chosen = (x.data == self.align(y).data).astype(gy.dtype)
-        shares = chosen / chosen.sum(axis=self.axis, keepdims=True)  # a tie is split evenly
-        return self.align(gy) * shares
+        chosen = equal(x, self.align(y))
+        ties = astype(chosen.sum(axis=self.axis, keepdims=True), gy.dtype)
+        return keep(self.align(gy), chosen) / ties  # a tie is split evenly
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec(self.shape_left(x), x.dtype)
 
 
 def max(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
@@ -23,6 +30,8 @@ def max(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
 
 
 class Min(Max):
+    describe = Max.describe
+
     def forward(self, x: Array) -> Array:
         return x.min(axis=self.axis, keepdims=self.keepdims)
 
@@ -32,7 +41,7 @@ def min(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
     return Min(axis, keepdims)(x)
 
 
-class Clip(Function):
+class Clip(Elementwise):
     def __init__(self, x_min: float | None, x_max: float | None) -> None:
         # NumPy's own scalars would drag a float32 array up to float64. Python's numbers don't.
         self.x_min, self.x_max = (
@@ -44,7 +53,12 @@ class Clip(Function):
 
     def backward(self, gy: Variable) -> Variable:
         x, y = self.inputs[0], self.outputs[0]()
-        return gy * (x.data == y.data)
+        return keep(gy, equal(x, y))
+
+    def describe(self, x: Variable) -> Spec:
+        bounds = [bound for bound in (self.x_min, self.x_max) if bound is not None]
+        shapes = [getattr(bound, "shape", ()) for bound in bounds]
+        return Spec(broadcast(x.shape, *shapes), np.result_type(x.dtype, *bounds))
 
 
 def clip(x: Operand, x_min: float | None, x_max: float | None) -> Variable:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
-from ..core import Array, Axes, Function, Operand, Variable, as_input
+from ..core import Array, Axes, Function, Operand, Variable, as_input, float_type
+from ..specs import Spec, broadcast, sum_type
 from ..utils import arrays
 from .shapes import expand_dims
 
@@ -22,6 +24,14 @@ class Reduction(Function):
             return y
         return expand_dims(y, self.axis)
 
+    def shape_left(self, x: Variable) -> tuple:
+        """The shape of the result."""
+        everything = self.axis is None or x.ndim == 0
+        axes = range(x.ndim) if everything else normalize_axis_tuple(self.axis, x.ndim)
+        if self.keepdims:
+            return tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))
+        return tuple(size for axis, size in enumerate(x.shape) if axis not in axes)
+
 
 class Sum(Reduction):
     def forward(self, x: Array) -> Array:
@@ -29,6 +39,9 @@ class Sum(Reduction):
 
     def backward(self, gy: Variable) -> Variable:
         return broadcast_to(self.align(gy), self.inputs[0].shape)
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec(self.shape_left(x), sum_type(x.dtype))
 
 
 def sum(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
@@ -44,6 +57,9 @@ class Mean(Sum):
         share = gy.size / max(self.inputs[0].size, 1)  # one over the length of each sum
         return super().backward(gy * share)
 
+    def describe(self, x: Variable) -> Spec:
+        return Spec(self.shape_left(x), float_type(x.dtype))
+
 
 def mean(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
     """Average the elements along some axes, or all of them."""
@@ -54,6 +70,8 @@ average = mean  # another name for it
 
 
 class BroadcastTo(Function):
+    formula = "{0}"
+
     def __init__(self, shape: Sequence[int]) -> None:
         self.shape = shape
 
@@ -62,6 +80,12 @@ class BroadcastTo(Function):
 
     def backward(self, gy: Variable) -> Variable:
         return sum_to(gy, self.inputs[0].shape)
+
+    def describe(self, x: Variable) -> Spec:
+        shape = tuple(np.atleast_1d(self.shape).tolist())
+        if broadcast(x.shape, shape) != shape and None not in x.shape:
+            raise ValueError(f"cannot broadcast an array of shape {x.shape} to {shape}")
+        return Spec(shape, x.dtype)
 
 
 def broadcast_to(x: Operand, shape: Sequence[int]) -> Variable:
@@ -79,6 +103,9 @@ class SumTo(Function):
 
     def backward(self, gy: Variable) -> Variable:
         return broadcast_to(gy, self.inputs[0].shape)
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec(tuple(self.shape), sum_type(x.dtype))
 
 
 def sum_to(x: Operand, shape: Sequence[int]) -> Variable:

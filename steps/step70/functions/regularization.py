@@ -1,12 +1,11 @@
 """Functions that act one way in training, and another in test mode."""
 
-import numpy as np
-
 from .. import cuda
 from ..config import Config
-from ..core import Array, Function, Operand, Variable, as_input
+from ..core import Array, Function, Operand, Variable, as_input, float_type
+from ..specs import Spec
 from . import reductions
-from .masks import NoGradient
+from .masks import NoGradient, keep, stop_gradient
 from .shapes import reshape
 
 
@@ -21,11 +20,14 @@ class DropoutMask(NoGradient):
     def forward(self, x: Array) -> Array:
         return _draw_mask(x, self.ratio)
 
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, float_type(x.dtype))
+
 
 def _draw_mask(x: Array, ratio: float) -> Array:
     kept = cuda.get_array_module(x).random.random(x.shape) >= ratio
     scale = 1 / (1 - ratio) if ratio < 1 else 0  # so that the expected value stays as it was
-    return (kept * scale).astype(np.result_type(x.dtype, 1.0))
+    return kept.astype(float_type(x.dtype)) * float(scale)
 
 
 def dropout(x: Operand, dropout_ratio: float = 0.5) -> Variable:
@@ -35,7 +37,8 @@ def dropout(x: Operand, dropout_ratio: float = 0.5) -> Variable:
     x = as_input(x)
     if not Config.train:
         return x
-    return x * DropoutMask(dropout_ratio)(x)
+    mask = DropoutMask(dropout_ratio)(x)
+    return keep(x * mask, mask > 0)
 
 
 class TrackStatistics(Function):
@@ -43,28 +46,32 @@ class TrackStatistics(Function):
 
     repeatable = False
 
-    def __init__(self, mean: Array, var: Array, axes: tuple[int, ...], decay: float) -> None:
-        self.mean, self.var, self.axes, self.decay = mean, var, axes, decay
+    def __init__(self, mean: Operand, var: Operand, axes: tuple[int, ...], decay: float) -> None:
+        self.mean, self.var = as_input(mean), as_input(var)  # their arrays may be replaced
+        self.axes, self.decay = axes, decay
 
     def forward(self, x: Array) -> Array:
         if x.size == 0:
             raise ValueError("batch_norm cannot train on an empty batch")
         # A sample's variance runs low, and ddof=1 corrects that. It takes two values or more.
         variance = x.var(axis=self.axes, ddof=1 if x.size > x.shape[1] else 0)
-        self.mean[...] += (1 - self.decay) * (x.mean(axis=self.axes) - self.mean)
-        self.var[...] += (1 - self.decay) * (variance - self.var)
+        self.mean.data[...] += (1 - self.decay) * (x.mean(axis=self.axes) - self.mean.data)
+        self.var.data[...] += (1 - self.decay) * (variance - self.var.data)
         return x
 
     def backward(self, gy: Variable) -> Variable:
         return gy
+
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, x.dtype)
 
 
 def batch_norm(
     x: Operand,
     gamma: Operand,
     beta: Operand,
-    mean: Array,
-    var: Array,
+    mean: Operand,
+    var: Operand,
     decay: float = 0.9,
     eps: float = 2e-5,
 ) -> Variable:
@@ -73,7 +80,7 @@ def batch_norm(
     Training uses the batch's own statistics, and updates the arrays `mean` and `var` in place.
     Test mode uses those arrays.
     """
-    x, mean, var = as_input(x), as_input(mean).data, as_input(var).data
+    x, mean, var = as_input(x), as_input(mean), as_input(var)
     cuda.check_same_device("batch_norm", [x, as_input(gamma), as_input(beta), mean, var])
     if x.shape[1:2] != mean.shape:
         raise ValueError(f"x has shape {x.shape}, but batch_norm expects {len(mean)} on axis 1")
@@ -85,7 +92,8 @@ def batch_norm(
         centred = x - reductions.mean(x, axes, keepdims=True)
         variance = reductions.mean(centred * centred, axes, keepdims=True)
     else:
-        centred, variance = x - reshape(mean, column), reshape(var, column)
+        centred = x - reshape(stop_gradient(mean), column)
+        variance = reshape(stop_gradient(var), column)
     return centred * (reshape(gamma, column) / (variance + eps) ** 0.5) + reshape(beta, column)
 
 

@@ -1,5 +1,6 @@
 """What all layers share: finding their parameters."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -63,6 +64,8 @@ def _search(holder: Any, prefix: str, parents: tuple[int, ...]) -> Iterator[tupl
     members = vars(holder) if isinstance(holder, Layer) else holder
     pairs = members.items() if isinstance(members, dict) else enumerate(members)
     for key, member in pairs:
+        if callable(member):
+            member = inspect.unwrap(member)  # finds the layer inside jit(layer)
         if isinstance(member, Parameter):
             yield f"{prefix}{key}", member
         elif isinstance(member, (Layer, list, tuple, dict)):

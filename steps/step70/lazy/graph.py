@@ -1,44 +1,56 @@
 """Variables without values. A function that is called on one joins the graph, and does not run."""
 
-import weakref
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .. import cuda
 from .. import functions as F
-from ..config import Config
-from ..core import Array, Function, Variable
-from .rehearsal import rehearse
-from .unknown import TRIAL_BATCHES, Unknown, describe
+from ..config import Config, using_config
+from ..core import Array, Function, Variable, as_constant, as_tuple, float_type
+from ..gradients import ancestors, backpropagate, linked_outputs, pull_back, seeds_for
+from ..specs import Spec
+from .nodes import Node
+from .opaque import Opaque, is_opaque, run_forward, try_out
+from .unknown import UnknownArray
 
 
 class Lazy(Variable):
     """A node whose value will be computed by `eval`."""
 
-    def __init__(self, unknown: Unknown, name: str | None = None) -> None:
+    node: Node | None = None
+
+    def __init__(self, unknown: UnknownArray, name: str | None = None) -> None:
         super().__init__(None, name)
         self.data: Any = unknown
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.data.on_gpu
+
     def intercept(self, f: Function, inputs: list[Variable]) -> Any:
-        for x in inputs:
-            if isinstance(x.data, Unknown) and not isinstance(x, Lazy):  # as in gy * x.data
-                x.data.refuse()
-        inputs = [x.original if isinstance(x, Veiled) else x for x in inputs]
-        outputs = link(f, inputs, rehearse(f, inputs))
-        for y in outputs:  # under no_grad we still need the graph, to run it
-            y.needs_grad = Config.enable_backprop
+        cuda.check_same_device(type(f).__name__, inputs)
+        specs = as_tuple(f.describe(*inputs)) if f.declares("describe") else try_out(f, inputs)
+        outputs = add_node(f, inputs, lazy_results(specs, inputs))
         return outputs[0] if len(outputs) == 1 else outputs
 
     def intercept_grad(
         self, ys: Sequence[Variable], xs: Sequence[Variable], gys: Any
     ) -> list[Variable]:
-        """Answer a call of `grad` with more graph."""
-        from .derivatives import grad_graph  # which needs this module
+        """Answer a call of `grad` with more graph, which can always be differentiated again."""
+        with using_config("enable_backprop", True):
+            grads = backpropagate(seeds_for(ys, gys), xs, pull_back_lazily)
+            return [as_lazy(grads[x] if x in grads else Lazy.filled(x, 0)) for x in xs]
 
-        return grad_graph(ys, xs, gys)
+    def filled(self: Variable, value: float) -> Variable:
+        """Make a constant of this shape. It depends on this variable only if a size is open."""
+        if None in self.shape:
+            return FilledLike(value)(self)
+        return F.broadcast_to(as_constant(float(value), [self]), self.shape)
 
     def eval(self, feed: Mapping[Variable, Any] | None = None) -> Array:
         """Compute this node, given a value for each placeholder that it depends on."""
@@ -57,36 +69,15 @@ class Placeholder(Lazy):
     """An input of a lazy graph."""
 
 
-class Veiled(Lazy):
-    """Makes a variable that has a value look lazy, so that what we do with it is put off too."""
+class FilledLike(F.NoGradient):
+    def __init__(self, value: float) -> None:
+        self.value = value
 
-    def __init__(self, original: Variable) -> None:
-        super().__init__(describe(original))
-        self.original = original
-        self.needs_grad = original.needs_grad
+    def forward(self, x: Array) -> Array:
+        return np.full_like(x, self.value, dtype=float_type(x.dtype))
 
-
-def veil(x: Variable) -> Lazy:
-    return x if isinstance(x, Lazy) else Veiled(x)
-
-
-def as_node(x: Variable) -> Lazy:
-    """Return a node of a lazy graph that has the value of x, and so can be evaluated."""
-    x = veil(x)
-    return F.copy(x) if isinstance(x, Veiled) else x  # type: ignore[return-value]
-
-
-def link(f: Function, inputs: Sequence[Variable], unknowns: Sequence[Unknown]) -> list[Lazy]:
-    """Put f into the graph, as `Function.__call__` would after running it."""
-    outputs = [Lazy(unknown) for unknown in unknowns]
-    f.generation = max(x.generation for x in inputs)
-    for y in outputs:
-        y.set_creator(f)
-    f.inputs = inputs
-    f.outputs = [weakref.ref(y) for y in outputs]
-    f.output_types = [(y.shape, y.dtype) for y in outputs]
-    f.results = outputs  # type: ignore[attr-defined]  # keeps even an unused output alive
-    return outputs
+    def describe(self, x: Variable) -> Spec:
+        return Spec(x.shape, float_type(x.dtype))
 
 
 def placeholder(
@@ -102,7 +93,66 @@ def placeholder(
         raise ValueError(
             f"shape must be a tuple of sizes or None, such as (None, 3), not {shape!r}"
         )
-    trials = tuple(tuple(n if size is None else size for size in shape) for n in TRIAL_BATCHES)
     if gpu:
         cuda.load_cupy()
-    return Placeholder(Unknown(trials, np.dtype(dtype), gpu), name)
+    return Placeholder(UnknownArray(tuple(shape), np.dtype(dtype), gpu), name)
+
+
+def lazy_results(
+    specs: Iterable[Spec], inputs: Sequence[Variable], kind: type = Lazy
+) -> list[Lazy]:
+    """Make a lazy variable for each result of a function on these inputs."""
+    on_gpu = cuda.is_on_gpu(inputs[0])
+    return [kind(UnknownArray(spec.shape, spec.dtype, on_gpu)) for spec in specs]
+
+
+def add_node(
+    f: Function, inputs: Sequence[Variable], outputs: list[Lazy], run: Callable | None = None
+) -> list[Lazy]:
+    """Put f into the graph without running it, and return its outputs."""
+    run = run or (Opaque(f) if is_opaque(f) else functools.partial(run_forward, f))
+    ran = lazy_results([Spec((), np.dtype(object))] if is_opaque(f) else [], inputs)
+    f.record(inputs, outputs)
+    f.node = Node(type(f).__name__, run, tuple(map(lift, inputs)), (*outputs, *ran), f)
+    for y in outputs + ran:
+        y.node = f.node
+        if not Config.enable_backprop:
+            y.creator = None
+    for y in ran:
+        y.needs_grad = False
+    return outputs
+
+
+_twins: WeakKeyDictionary[Variable, Lazy] = WeakKeyDictionary()
+
+
+def lift(x: Variable) -> Variable:
+    """Give a result that is already computed, such as `W.T`, a lazy twin that each run renews."""
+    if isinstance(x, Lazy) or x.creator is None:
+        return x
+    for f in ancestors([x], given=_twins):
+        run = Opaque(f) if is_opaque(f) else None
+        twins = lazy_results([Spec(*kind) for kind in f.output_types], f.inputs)
+        with using_config("enable_backprop", True):
+            add_node(f.unlinked(), f.inputs, twins, run)
+        for y, twin in zip(linked_outputs(f), twins):
+            if y is not None:
+                twin.name, twin.needs_grad, _twins[y] = y.name, y.needs_grad, twin
+    return _twins[x]
+
+
+def as_lazy(x: Variable) -> Lazy:
+    """Return a variable that has the value of x, and can be evaluated."""
+    twin = lift(x)
+    if isinstance(twin, Lazy):
+        return twin
+    return add_node(F.Copy(), [x], lazy_results([Spec(x.shape, x.dtype)], [x]))[0]
+
+
+def pull_back_lazily(
+    f: Function, gys: list[Variable | None]
+) -> Iterable[tuple[Variable, Variable]]:
+    """An opaque function that has already run holds today's values, so we ask its lazy twin."""
+    if f.node is None and is_opaque(f):
+        f = lift(next(y for y in linked_outputs(f) if y is not None)).creator
+    return pull_back(f, gys)

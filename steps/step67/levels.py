@@ -1,0 +1,29 @@
+"""Transformations at work. They stack up, and the innermost sees each call of a function first."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class Level:
+    """One transformation, inside an `outer` one. A plain `Level` is the ground, and does nothing.
+
+    A subclass defines `intercept(f, inputs)`, which takes over every call. To hand a call outwards,
+    it makes that call while `Config.level` is its `outer`.
+    """
+
+    intercept: Any = None
+
+    def __init__(self, outer: Level | None = None) -> None:
+        self.outer = outer
+        self.is_tracing: bool = outer is not None and outer.is_tracing  # is jit at work?
+
+    def before_backward(self) -> None:
+        """Hear that a backward pass is about to begin."""
+        if self.outer is not None:
+            self.outer.before_backward()
+
+    def on_unchain(self, x: Any) -> None:
+        """Hear that a variable is being cut from its past."""
+        if self.outer is not None:
+            self.outer.on_unchain(x)
