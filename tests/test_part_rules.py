@@ -6,6 +6,7 @@ tests/steps/conftest.py holds the other: that the parts can be built in their or
 import pytest
 
 from dezero_steps import catalog
+from dezero_steps.authoring import coverage
 from dezero_steps.authoring import parts as rules
 from dezero_steps.errors import CourseError
 from dezero_steps.mine import parts, porting, shares
@@ -82,3 +83,11 @@ def test_a_broken_rule_is_noticed(problems_after, old, new, words):
 def test_a_declaration_must_be_literal():
     with pytest.raises(CourseError, match="test_99.py, line 2"):
         parts.read('NAME = "a"\npart(NAME, "Do it.")', "test_99.py")
+
+
+@pytest.mark.parametrize("number", [63, 66])
+def test_retired_names_are_neither_built_nor_taught(number):
+    step = catalog.get_step(number)
+    assert shares.RETIRED in shares.files_of(step)
+    blocks = [item.block for item in (*shares.pairs_of(step), *coverage.new_lines(step))]
+    assert blocks and shares.RETIRED not in {block.file for block in blocks}

@@ -9,6 +9,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from ..catalog import Step
 from ..errors import CourseError
+from ..mine.shares import RETIRED
 from ..mine.supplies import supplied
 from ..reading import changes, listings
 from ..reading.source import Line
@@ -48,6 +49,7 @@ class Coverage:
 def new_lines(step: Step) -> list[Line]:
     """The lines that a step adds or changes, but for blank ones, headings, and those that moved."""
     pairs = changes.between(changes.previous(step), step).pairs
+    pairs = [pair for pair in pairs if pair.block.file != RETIRED]
     rows = [row for pair in pairs if pair.block.name not in UNCOUNTED for row in pair.rows()]
     removed = Counter(row.line.text.strip() for row in rows if row.sign == "-")
     lines = []

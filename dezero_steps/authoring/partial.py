@@ -22,6 +22,7 @@ def files_after(step: Step, last: Part) -> Files:
     undone = [pair for part in parts if part not in done for pair in owned[part]]
     undone = [pair for pair in undone if pair.block.is_named and not pair.moved]
     files, before = dict(shares.files_of(step)), shares.files_of(changes.previous(step))
+    files.pop(shares.RETIRED, None)
     for file in {pair.block.file for pair in undone}:
         # What the step deletes stays, for the definitions that are still in their old form.
         pairs = [pair for pair in shares.pairs_of(step) if pair.block.file == file]

@@ -15,6 +15,7 @@ from .parts import Part, plan_of, tests_of
 
 MINUTES_A_PART = 5
 MINUTES_A_LINE = 1
+RETIRED = "retired.py"  # only keeps old names alive, so it is not built, supplied or taught
 
 Key = tuple[str, str]  # a file, and the name of a definition in it
 
@@ -39,7 +40,7 @@ def pairs_of(step: Step) -> list[Pair]:
     """The definitions of each file that the step touches, before and after."""
     before = changes.previous(step)
     old, new = files_of(before), files_of(step)
-    touched = sorted(file for file in old | new if old.get(file) != new.get(file))
+    touched = sorted(file for file in {*old, *new} - {RETIRED} if old.get(file) != new.get(file))
     sides = ([block for file in touched for block in blocks_in(s, file)] for s in (before, step))
     return changes.pair(*sides)
 
