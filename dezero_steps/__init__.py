@@ -1,7 +1,7 @@
 """Build a deep learning framework from NumPy, one step at a time.
 
 from dezero_steps import step13, step14  # any snapshots, side by side
-from dezero_steps import check, diff, draw, explore, hint, play, show, solution
+from dezero_steps import check, diff, draw, explore, hint, history, play, show, solution
 from dezero_steps import load_mine  # the framework that you write yourself
 """
 
@@ -20,6 +20,7 @@ _HOMES = {
     "play": "graph",
     "diff": "reading.quoting",
     "show": "reading.quoting",
+    "history": "reading.lineage",
     "check": "exercises",
     "hint": "exercises",
     "solution": "exercises",

@@ -1,4 +1,4 @@
-"""`list`, `show` and `diff`: read the course in a terminal."""
+"""`list`, `show`, `diff` and `history`: read the course in a terminal."""
 
 from itertools import groupby
 from pathlib import Path
@@ -124,3 +124,29 @@ def diff(
 
     write_atomically(html, difference.side_by_side())
     click.echo(f"Wrote {html}.")
+
+
+@click.command()
+@click.argument("symbol")
+@click.option("--line", metavar="TEXT", help="Only the steps that add or remove a line with TEXT.")
+@click.option(
+    "--html",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write a web page to step through.",
+)
+def history(symbol: str, line: str | None, html: Path | None) -> None:
+    """Show every step that changed a class, function or method.
+
+    \b
+      dezero-steps history Variable.backward
+      dezero-steps history Variable.backward --line heappush
+    """
+    from ..reading import lineage
+
+    found = lineage.history(symbol, line)
+    if html is None:
+        click.echo(found.ansi() if wants_colour() else found.plain(), nl=False)
+    else:
+        found.save(html)
+        click.echo(f"Wrote {html}.")

@@ -17,17 +17,17 @@ STEEP = 1000  # a gradient that changes by this factor along a stack is remarked
 
 
 class Atlas:
-    """Measures a graph at once, so that later changes to its arrays do not show."""
+    """Measures an outline's variables, and lays out each of its levels."""
 
-    def __init__(self, outline: Outline, gradients: Gradients, direction: str | None) -> None:
-        self.outline, self.gradients, self.direction = outline, gradients, direction
+    def __init__(self, outline: Outline, gradients: Gradients) -> None:
+        self.outline, self.gradients = outline, gradients
         variables = [node for node in outline.graph.nodes if node.kind != "function"]
         self.values = {n: measure(n.source.data) for n in variables if not is_lazy(n.source)}
         self.variables = {node: i for i, node in enumerate(variables)}
         self.descriptions = [self._variable(node) for node in variables]
         self.results = {box: outline.results(box) for box in outline.root.walk()}
 
-    def data(self) -> dict[str, Any]:
+    def data(self, direction: str | None) -> dict[str, Any]:
         boxes = list(self.results)
         levels = {box: level_of(self.outline, box) for box in boxes if not box.node}
         ids: dict[Item, int] = {box: i for i, box in enumerate(boxes)}
@@ -47,8 +47,8 @@ class Atlas:
             places = {item: i for i, item in enumerate(level.items)}
             shapes = [_shape(entries[ids[item]]) for item in level.items]
             arrows = [Arrow(places[a], places[b]) for a, b in level.arrows]
-            if self.direction:
-                found = layout(shapes, arrows, self.direction)
+            if direction:
+                found = layout(shapes, arrows, direction)
             else:
                 found = best_layout(shapes, arrows, *STAGE)
             entries[ids[box]]["level"] = {
@@ -61,7 +61,6 @@ class Atlas:
             "variables": self.descriptions,
             "layouts": [found for _, found in layouts.values()],
             "findings": [*self._nan(ids), *self._steep(ids)],
-            "note": self.outline.graph.note,
             "footnote": self._footnote(),
         }
 
@@ -86,9 +85,10 @@ class Atlas:
 
     def _series(self, box: Box) -> list[Box]:
         """The boxes whose gradients are charted: of a stack, those that repeat."""
-        members = [m for c in box.children for m in (_uncut(c) if box.kind == "stack" else [c])]
+        members = [member for child in box.children for member in _uncut(child)]
         if box.kind == "stack" and any(member.path for member in members):
             members = [member for member in members if member.path]
+        members = [m for b in members for m in (self._series(b) if b.kind == "stack" else [b])]
         return [member for member in members if self._size(member) is not None]
 
     def _entry(self, item: Item) -> dict[str, Any]:
@@ -97,7 +97,8 @@ class Atlas:
         if node and node.kind != "function":
             title = node.name or {"constant": "data"}.get(node.kind, node.kind)
             if not node.name and node.inputs:
-                title = "output" if node in self.outline.graph.outputs else "variable"
+                is_output = node in self.outline.graph.outputs
+                title = "output" if is_output else f"from {node.inputs[0].name}"
             entry |= {"kind": node.kind, "title": title, "remark": getattr(item, "remark", "")}
             shape, parts = shape_of(node.source), {"": [node]}
             if not shape and not is_lazy(node.source):
@@ -163,7 +164,7 @@ class Atlas:
             if len(series) <= FEW or not sizes[-1]:
                 continue
             names = [
-                f"step {i}" if stack.rounds else member.title for i, member in enumerate(series, 1)
+                f"call {i}" if stack.rounds else member.title for i, member in enumerate(series, 1)
             ]
             last = f"It is {rough(sizes[-1])} at {names[-1]}"
             if sizes[0] < sizes[-1] / STEEP:

@@ -30,7 +30,11 @@ def split_calls(nodes: list[Node], users: Mapping[Node, list[Node]]) -> list[lis
     if any(used == {first} for used in taken.values()):  # no later call would begin as this one
         back = dict.fromkeys(back, 0)
     for node in nodes:
-        if node not in back and (fed := [back[x] for x in node.inputs if x in back]):
+        # What a sublayer does before it reaches its parameters goes with those, further below.
+        fed = [
+            back[x] for x in node.inputs if x in back and x.layer[: len(node.layer)] == node.layer
+        ]
+        if fed and node not in back:
             back[node] = min(fed)
     for node in reversed(nodes):
         if node not in back:

@@ -40,15 +40,14 @@ def draw(
     check_direction(direction)
     ahead = [] if forward is None else variables_in([forward])
     graph = capture(variables_in(outputs), names, ahead)
-    if model is not None:
-        model = Model(model)
-        assign_layers(graph, model, names)
     heading, note = f"Graph of {census(graph.nodes)}", graph.note
     if not fits(graph, max_nodes):
         if model is not None:
-            graph = top_level(Outline(graph, model, names))[0]
+            graph = top_level(Outline(graph, Model(model), names))[0]
         graph = fold(graph, max_nodes)
         graph = replace(graph, note=f"{graph.note} {note}".strip())
+    elif model is not None:
+        assign_layers(graph, Model(model), names)
     return picture_of(graph, heading, values, direction)
 
 

@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from .. import web
@@ -25,18 +23,14 @@ UNRUN = "Run this cell to open the layers, search, and read shapes and gradients
 class Explorer:
     """A graph to explore. It shows itself in a notebook, and `str` lists its top level."""
 
-    def __init__(self, outline: Outline, atlas: Atlas) -> None:
-        self._outline, self._atlas = outline, atlas
-        self.title = f"{outline.root.title} of {census(outline.graph.nodes)}"
-
-    @cached_property
-    def picture(self) -> Picture:
-        """The top level, as `draw` shows a large model, but with no values."""
-        return picture_of(top_level(self._outline)[0], self.title, False, self._atlas.direction)
+    def __init__(self, title: str, picture: Picture, data: dict[str, Any]) -> None:
+        self.title = title
+        self.picture = picture  # the top level, as `draw` shows a large model, but with no values
+        self._data = data  # and no variable, whose arrays a notebook's `Out` would keep alive
 
     def html(self) -> str:
         still = web.notice(UNRUN) + self.picture.html(self.title)
-        return web.widget("explorer", self._atlas.data(), still)
+        return web.widget("explorer", self._data, still)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a web page that needs no other file and no network."""
@@ -84,5 +78,7 @@ def explore(
             found = measure_gradients(graph, variables[0], {})
         except CourseError as error:
             notes.append(str(error))
-    outline.graph = replace(graph, note=" ".join(notes))
-    return Explorer(outline, Atlas(outline, found, direction))
+    title = f"{outline.root.title} of {census(graph.nodes)}"
+    picture = picture_of(top_level(outline)[0], title, False, direction)
+    data = Atlas(outline, found).data(direction) | {"note": " ".join(notes)}
+    return Explorer(title, picture, data)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .picture import lay_out
 
-MAX_SPAN = 1500  # rows that the arrows may cross in all. Graphviz's time depends mostly on this
+MAX_SPAN = 600  # rows that the arrows may cross in all. Graphviz's time depends mostly on this
 LARGE = 300  # from so many boxes on, Graphviz is told to settle for less
 
 
@@ -59,6 +59,7 @@ def _layout(shapes: tuple[Shape, ...], arrows: tuple[Arrow, ...], direction: str
     groups = [shape.group for shape in shapes]
     groups += [shapes[arrow.target].group for arrow in short if arrow.source >= len(shapes)]
     titles: list[str] = []
+    is_large = len(shows) > LARGE  # room for labels would then take ten times as long to find
 
     def lines(members: list[int], depth: int) -> list[str]:
         """No text of the user's goes into DOT: a title is stood in for by as many letters."""
@@ -78,12 +79,13 @@ def _layout(shapes: tuple[Shape, ...], arrows: tuple[Arrow, ...], direction: str
 
     dot = [
         f"digraph {{ rankdir={direction} ranksep=0.26 nodesep=0.22 fontsize=12 labeljust=l",
-        "nslimit=2 nslimit1=2 mclimit=0.3" if len(shapes) > LARGE else "",
+        "nslimit=2 nslimit1=2 mclimit=0.3" if is_large else "",
         "newrank=true" if any(groups) else "",
         'node [shape=box fixedsize=true label=""] edge [arrowsize=0.7 fontsize=11]',
         *lines(list(range(len(shows))), 0),
         *(
-            f"{a} -> {b} [id={i}" + (f' label="{"n" * (len(label) + 1)}"]' if label else "]")
+            f"{a} -> {b} [id={i}"
+            + (f' label="{"n" * len(label)}n"]' if label and not is_large else "]")
             for i, (a, b, label) in enumerate(short)
         ),
         "}",
@@ -110,7 +112,8 @@ def _layout(shapes: tuple[Shape, ...], arrows: tuple[Arrow, ...], direction: str
         source, target, label = short[int(edge["id"])]
         tip, *curve = map(point, edge["pos"].split())
         points = [number for xy in [*curve, tip] for number in xy]
-        text = [label, *point(edge["lp"])] if label else []
+        x, y = curve[len(curve) // 2]
+        text = [label, *(point(edge["lp"]) if "lp" in edge else [x + 14, y])] if label else []
         result["arrows"].append([shows[source], target, points, *text])
     return result
 

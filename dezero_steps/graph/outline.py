@@ -205,12 +205,14 @@ def _stacked(boxes: list[Box]) -> list[Box]:
         run = list(group)
         members = [boxes[i] for i in run]
         lists = {box.title.rpartition("/")[0] for box in members}
-        if sort and len(run) > FEW and len(boxes) > run[-1] - run[0] + 1:
+        is_list = len(lists) == 1 and "" not in lists
+        is_long = len({box.path for box in members}) > FEW and (is_list or len(boxes) > CROWD)
+        if sort and is_long and len(boxes) > run[-1] - run[0] + 1:
             title = f"{members[0].title} … {members[-1].title}"
             inside = _cut(boxes[run[0] : run[-1] + 1], INNER_BOXES)
             result += [*boxes[done : run[0]], Box("stack", title, _tally(members), inside)]
             done = run[-1] + 1
-        if sort and len(run) > 1 and len(lists) == 1 and "" not in lists:
+        if sort and len(run) > 1 and is_list:
             for number, box in enumerate(members, 1):
                 box.remark += f", {number} of {len(run)}" if box.remark == sort else ""
     return result + boxes[done:]
@@ -235,7 +237,8 @@ def _cut(boxes: list[Box], limit: int) -> list[Box]:
             j = min(i + size, stop)
             names = Counter(box.sort or box.title or "input" for box in boxes[i:j])
             remark = ", ".join(name for name, _ in names.most_common(2)) + ", …" * (len(names) > 2)
-            cut.append(Box("stretch", f"{i + 1:,}–{j:,}", remark, stretches(i, j, INNER_BOXES)))
+            stretch = Box("stretch", f"{i + 1:,}–{j:,}", remark, stretches(i, j, INNER_BOXES))
+            cut.append(stretch if j - i > 1 else boxes[i])
         return cut
 
     return stretches(0, len(boxes), limit)

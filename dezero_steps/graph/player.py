@@ -150,7 +150,7 @@ def play(
             if layers:
                 assign_layers(graph, layers, label)
             _name_everything(graph)
-            if code:
+            if code and hasattr(output, "backward"):  # without one, `record` says so
                 tracer = Tracer(output, {n: n.name for n in graph.nodes} | call_names(graph))
             frames = record(graph, backward_options, tracer)
             if len(graph.nodes) + sum(len(frame.built) for frame in frames) > limit:

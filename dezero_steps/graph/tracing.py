@@ -50,8 +50,7 @@ class Tracer:
     """Records the lines of `backward`, and of whatever lies between it and a function's own."""
 
     def __init__(self, output: Any, names: Mapping[Node, str]) -> None:
-        backward: Any = getattr(output, "backward", None)
-        code = getattr(inspect.unwrap(backward), "__code__", None)
+        code = getattr(inspect.unwrap(output.backward), "__code__", None)
         if code is None or _source(code) is None:
             raise CourseError(
                 f"code=True shows the source of {type(output).__name__}.backward, but there is "

@@ -61,7 +61,7 @@ def _bar(html: str) -> str:
     return f'<div style="padding:3px 10px;background-color:{GREY}">{html}</div>'
 
 
-def _code(rows: list[Row], signs: bool) -> str:
+def code_html(rows: list[Row], signs: bool) -> str:
     lines = "".join(
         f'<div style="{LINE};background-color:{TINTS[sign]}">'
         f"{f'{sign} ' if signs else ''}{_html(line) or ' '}</div>"
@@ -78,6 +78,14 @@ def _frame(title: str, body: str) -> str:
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="border:1px solid rgba(128,128,128,0.4)">'
         f"{_bar(f'<b>{escape(title)}</b>')}{body}</div>"
+    )
+
+
+def coloured(text: str) -> str:
+    """Colour the lines of a diff for a terminal."""
+    return "".join(
+        f"{ANSI[line[0]]}{line}\x1b[0m\n" if line[:1] in ANSI else f"{line}\n"
+        for line in text.split("\n")
     )
 
 
@@ -114,7 +122,9 @@ class Listing:
             names = ", ".join(name for name, _ in parts)
             where = f"{file}: " if self.step.path.is_dir() and not names.endswith(".py") else ""
             body = "".join(
-                _code(changes.trimmed([Row(" ", x) for b in blocks for x in b.lines]), signs=False)
+                code_html(
+                    changes.trimmed([Row(" ", x) for b in blocks for x in b.lines]), signs=False
+                )
                 for _, blocks in parts
             )
             frames.append(_frame(f"Step {self.step.number} · {where}{names}", body))
@@ -137,10 +147,7 @@ class Diff:
 
     def ansi(self) -> str:
         """The changes by symbol, coloured for a terminal."""
-        return "".join(
-            f"{ANSI[line[0]]}{line}\x1b[0m\n" if line[:1] in ANSI else f"{line}\n"
-            for line in repr(self).split("\n")
-        )
+        return coloured(repr(self))
 
     def side_by_side(self) -> str:
         """A standalone HTML page, with the old code on the left and the new on the right."""
@@ -170,8 +177,8 @@ class Diff:
         hunks = self.changes.hunks()
         body = [f'<div style="padding:3px 10px">{escape(n)}</div>' for n in self._notes(hunks)]
         if len(hunks) == 1 and not body:
-            return _frame(f"{self.title} · {hunks[0].label}", _code(hunks[0].rows, signs=True))
-        body += [_bar(escape(label)) + _code(rows, signs=True) for label, rows in hunks]
+            return _frame(f"{self.title} · {hunks[0].label}", code_html(hunks[0].rows, signs=True))
+        body += [_bar(escape(label)) + code_html(rows, signs=True) for label, rows in hunks]
         return _frame(self.title, "".join(body))
 
 

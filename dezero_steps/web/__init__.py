@@ -24,7 +24,7 @@ from ..files import write_atomically
 PARTS = {
     "explorer": ["widget", "stage", "chart", "search", "explorer"],
     "player": ["widget", "stage", "stepper", "code", "player"],
-    "history": ["widget", "stepper", "code", "history"],
+    "lineage": ["widget", "stepper", "code", "lineage"],
 }
 TOKENS = {
     Token.Keyword: "keyword",

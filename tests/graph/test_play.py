@@ -204,3 +204,58 @@ def test_a_learners_own_classes_whose_gradients_are_variables():
     x.grad = before = Box(2.0)
     assert "x.grad 2 → 5" in str(play(y, names={"x": x}))
     assert x.grad is before and before.data == 2 and y.grad is None
+
+
+def test_old_gradients_are_pointed_out():
+    x, w = V(2, "x"), V(1, "w")
+    y = x**2 + 3 * x
+    assert not play(y).frames[0].warning
+    y.backward()
+    player = play(y)
+    assert "this pass adds to it" in player.frames[0].warning and "x.cleargrad()" in str(player)
+    assert player.frames[-1].caption == "Backward ends with x.grad = 14."
+    (y := x * w).backward()
+    assert play(y).frames[0].warning.startswith("x and w have gradients already")
+
+
+@pytest.mark.parametrize(("shape", "text"), [((2, 2), "<2×2 array>"), ((5,), "<array of 5>")])
+def test_a_shape_cannot_be_read_as_a_value(shape, text):
+    assert play(-V(np.ones(shape), "x")).frames[-1].caption.endswith(f"x.grad = {text}.")
+
+
+def test_a_thousand_nodes_share_one_layout(unpack):
+    y = x = V(1, "x")
+    for _ in range(500):
+        y = y * x
+    player = play(y)
+    assert player.frames[-1].caption == "Backward ends with x.grad = 501."
+    html = player.html()
+    assert len(html) < 300_000 and html.count("<details") < 40
+    (data,) = unpack(html)
+    assert len(data["nodes"]) == 1001 and len(data["frames"]) == 502
+    assert max(len(frame["moments"][0]["changes"]) for frame in data["frames"][1:]) < 10
+
+
+def test_a_large_model_plays_by_layer_or_by_function(gpt):
+    loss, model = gpt
+    player = play(loss, model=model)
+    names = [frame.running.name for frame in player.frames[1:-1]]
+    assert names[2:7] == ["tokens", "norm", "blocks/1", "blocks/0", "Add"]
+    assert player.frames[5].caption.startswith("blocks/1 (Block, 2 of 2) takes a gradient of size")
+    assert len(play(loss, model=model, by="function").frames) > 100
+    assert all(param.grad is None for param in model.params())
+    for options in ({"by": "layer"}, {"by": "layer", "model": model, "code": True}, {"by": "row"}):
+        with pytest.raises(CourseError, match="by"):
+            play(loss, **options)
+
+
+def test_an_rnn_plays_by_time_step_from_the_last(rnn):
+    loss, model = rnn
+    captions = " ".join(frame.caption for frame in play(loss, model=model).frames)
+    assert re.findall(r"call (\d+) of 30", captions) == [str(i) for i in range(30, 0, -1)]
+
+
+def test_direction_turns_the_layout(unpack):
+    across, down = (unpack(play(-V(1), direction=way).html())[0]["layout"] for way in ("LR", "TB"))
+    assert across["width"] > across["height"] and down["width"] < down["height"]
+    assert "Run this cell" in play(-V(1)).html()
