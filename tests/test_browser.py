@@ -1,4 +1,4 @@
-"""A learner's first minutes, in a real browser: `dezero-steps lab`, lesson 16, the player."""
+"""A learner's first minutes, in a real browser: `dezero-steps lab`, the player and the explorer."""
 
 import os
 import re
@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -55,8 +56,13 @@ def lab(folder):
 
 
 @pytest.fixture(scope="module")
-def link(tmp_path_factory):
-    with lab(tmp_path_factory.mktemp("lab")) as link:
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def link(folder):
+    with lab(folder) as link:
         yield link
 
 
@@ -146,3 +152,60 @@ def test_a_terminal_opens_in_the_workspace_and_finds_the_command(link, page):
     page.wait_for_function(r"/end=\d/.test(typed)")
     typed = page.evaluate("typed")
     assert re.search(r"in=.*私の course\s", typed) and "end=0" in typed, typed
+
+
+CELLS = [
+    """\
+import numpy as np
+from dezero_steps import explore, history, play, step16, step70
+model = step70.models.GPT(65, 16, 32, 2, 2)
+scores = model(np.zeros((1, 16), int))""",
+    "explore(scores, model=model)",
+    "play(step16.square(step16.Variable(np.array(2.0))), code=True)",
+    "history('Add.backward')",
+]
+
+
+def store_unsigned(path):
+    """Write a notebook with outputs, as a lesson arrives: run, but on another machine."""
+    notebook, scope = nbformat.v4.new_notebook(), {}
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    exec(CELLS[0], scope)
+    notebook.cells = [nbformat.v4.new_code_cell(code) for code in CELLS]
+    for cell in notebook.cells[1:]:
+        data = {"text/html": eval(cell.source, scope).html()}
+        cell.outputs = [nbformat.v4.new_output("display_data", data)]
+    nbformat.write(notebook, path)
+
+
+def test_widgets_wait_to_be_run_and_leave_jupyter_its_shortcuts(folder, link, page):
+    store_unsigned(path := folder / "私の course" / "widgets.ipynb")
+    page.set_viewport_size({"width": 1280, "height": 2400})
+    page.goto(f"{link.partition('/lab')[0]}/lab/tree/{path.name}?reset&{urlsplit(link).query}")
+    expect(page.get_by_text("Run this cell").locator("visible=true")).to_have_count(3)
+    assert page.locator(".dz-explorer img").evaluate("image => image.naturalWidth") > 100
+    run_all(page)
+    expect(page.locator(".jp-OutputArea .root")).to_have_count(3)
+    expect(page.get_by_text("Run this cell").locator("visible=true")).to_have_count(0)
+
+    notebook = "jupyterapp.shell.currentWidget"
+    page.locator(".box", has_text="blocks/1").click()
+    page.keyboard.press("Backspace")
+    page.keyboard.press("/")
+    page.keyboard.type("add softmax")  # a, dd, s, m and x would each edit the notebook
+    page.locator(".search input").fill("blocks/1 softmax")
+    page.keyboard.press("Enter")
+    expect(page.locator(".details dd").first).to_have_text("(1, 2, 16, 16)")
+    assert page.evaluate(f"{notebook}.model.cells.length") == len(CELLS)
+    page.keyboard.press("Escape")
+    page.wait_for_function("document.activeElement.matches('.jp-Cell')")
+
+    page.locator(".dz-player .stop").first.click()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowUp")
+    expect(page.locator(".caption")).to_contain_text("Square takes")
+    assert page.evaluate(f"{notebook}.content.activeCellIndex") == 2
+    page.keyboard.press("Control+s")
+    page.wait_for_function(f"!{notebook}.model.dirty")
+    page.keyboard.press("Shift+Enter")
+    page.wait_for_function(f"{notebook}.model.cells.get(2).executionCount > {len(CELLS)}")

@@ -53,7 +53,8 @@ class Atlas:
                 found = best_layout(shapes, arrows, *STAGE)
             entries[ids[box]]["level"] = {
                 "items": [ids[item] for item in level.items],
-                "ports": sorted(ids[port] for port in level.ports if port in places),
+                "entering": [ids[port] for port in level.entering],
+                "leaving": [ids[port] for port in level.leaving],
                 "layout": layouts.setdefault(id(found), (len(layouts), found))[0],
             }
         return {
@@ -74,7 +75,11 @@ class Atlas:
                 facts.append(["value", describe(data)])
             else:
                 facts += _facts("value", self.values[node])
-        facts += _facts("gradient", self.gradients.measures.get(node))
+        grad = self.gradients.measures.get(node)
+        if grad and not shape_of(node.source) and math.isfinite(grad.low):
+            facts.append(["gradient", f"{grad.low + 0:.6g}"])
+        else:
+            facts += _facts("gradient", grad)
         return {"name": node.name, "facts": facts}
 
     def _size(self, item: Item) -> float | None:
@@ -97,8 +102,9 @@ class Atlas:
         if node and node.kind != "function":
             title = node.name or {"constant": "data"}.get(node.kind, node.kind)
             if not node.name and node.inputs:
-                is_output = node in self.outline.graph.outputs
-                title = "output" if is_output else f"from {node.inputs[0].name}"
+                title = "output" if node in self.outline.graph.outputs else "variable"
+            if node.inputs:
+                entry["totals"] = [["made by", node.inputs[0].name]]
             entry |= {"kind": node.kind, "title": title, "remark": getattr(item, "remark", "")}
             shape, parts = shape_of(node.source), {"": [node]}
             if not shape and not is_lazy(node.source):
@@ -121,6 +127,7 @@ class Atlas:
         sizes = [entry["size"]]
         if isinstance(item, Box) and item.kind == "stack" and (series := self._series(item)):
             sizes = [self._size(series[0]), self._size(series[-1])]
+            entry["charted"] = len(series) > 2 and len({self._size(m) for m in series}) > 1
         grad = " … ".join(rough(size) for size in sizes if size is not None)
         entry["detail"] = " · ".join(filter(None, [shape, grad and f"grad {grad}"]))
         return entry
@@ -135,7 +142,7 @@ class Atlas:
             totals.append(["parameters", f"{numbers:,} in {count(len(params), 'array')}"])
         if made:
             size = sum(getattr(y.source.data, "nbytes", 0) for y in made)
-            totals.append(["all results", byte_count(size)])
+            totals.append(["results' bytes", byte_count(size)])
         return totals
 
     def _nan(self, ids: dict[Item, int]) -> list[dict[str, Any]]:
@@ -213,6 +220,6 @@ def _shape(entry: dict[str, Any]) -> Shape:
     detail = shape + (grad and "grad " + " … ".join("0.0e-00" for _ in sizes.split(" … ")))
     width = 22 + max(head + 14 * ("series" in entry), text_width(detail, SMALL - 1))
     height = 36 if entry["detail"] else 26
-    if entry["kind"] == "stack" and len(entry["series"]) > 2:  # it holds a chart
+    if entry.get("charted"):
         width, height = max(width, 240), height + 44
     return Shape(math.ceil(width / 12) * 12, height)

@@ -98,7 +98,12 @@ def _layout(shapes: tuple[Shape, ...], arrows: tuple[Arrow, ...], direction: str
         return [round(float(x)), height - round(float(y))]
 
     result: dict[str, Any] = {"width": max(width, 1), "height": max(height, 1)}
-    result |= {"boxes": [None] * len(shows), "arrows": [], "frames": []}
+    result |= {
+        "across": direction == "LR",
+        "boxes": [None] * len(shows),
+        "arrows": [],
+        "frames": [],
+    }
     for thing in found.get("objects", []):
         if thing["name"].startswith("cluster"):
             if "bb" in thing:

@@ -1,10 +1,10 @@
 """One level of an outline as a small graph of its own, in which a box is a single node."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from .capture import Graph, Node
 from .dot import look_of
-from .outline import FEW, Box, Outline, maker
+from .outline import CROWD, FEW, Box, Outline, maker
 from .words import count, shape_of
 
 Item = Box | Node  # a box, or a variable that is drawn beside the boxes
@@ -16,13 +16,14 @@ class Level:
 
     items: list[Item]
     arrows: list[tuple[Item, Item]]
-    ports: set[Node] = field(default_factory=set)  # variables that lead in from outside, or out
+    entering: list[Node]  # from outside this level
+    leaving: list[Node]
 
 
 def level_of(outline: Outline, box: Box) -> Level:
     box_of = {node: child for child in box.children for node in child.nodes}
     arrows: dict[tuple[Item, Item], None] = {}
-    entering: dict[Node, None] = {}
+    entering: dict[int, Node] = {}
     leaving = [y for y in outline.results(box) if y.inputs]
     if box is outline.root:
         leaving = [y for y in outline.graph.outputs if y.inputs]
@@ -36,19 +37,22 @@ def level_of(outline: Outline, box: Box) -> Level:
                     if child.node or (x.layer == box.path and child.rounds):
                         arrows[x, child] = None
                 elif x.inputs or x.name or shape_of(x.source) or x.kind != "constant":
-                    entering[x] = arrows[x, child] = None
+                    is_array = x.kind == "constant" and not x.inputs  # wrapped anew at each use
+                    port = entering.setdefault(id(x.source.data if is_array else x), x)
+                    arrows[port, child] = None
     arrows |= {(box_of[maker(y)], y): None for y in leaving}
 
     # The many inputs and results of a stack would hide its chain.
-    hidden = {v for side in (entering, leaving) if len(side) > FEW for v in side}
+    most = FEW if box.kind == "stack" else CROWD
+    hidden = {v for side in ([*entering.values()], leaving) if len(side) > most for v in side}
     hidden -= set(outline.graph.outputs)
     kept = [(a, b) for a, b in arrows if a not in hidden and b not in hidden]
     items: dict[Item, None] = {a: None for a, _ in kept if isinstance(a, Node)}
     items |= dict.fromkeys(box.children) | {b: None for _, b in kept}
     if box is outline.root:  # a parameter that is itself the output lies in no box
         items |= {y: None for y in outline.graph.outputs if y.kind == "parameter"}
-    ports = {*entering, *leaving} - set(outline.graph.outputs)
-    return Level(list(items), kept, ports)
+    leaving = [y for y in leaving if y in items and y not in outline.graph.outputs]
+    return Level(list(items), kept, [x for x in entering.values() if x in items], leaving)
 
 
 def top_level(outline: Outline) -> tuple[Graph, dict[Item, Node]]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import ceil
 from typing import Any, Literal
 
@@ -198,7 +198,7 @@ def _roll(boxes: list[Box]) -> Box:
 
 
 def _stacked(boxes: list[Box]) -> list[Box]:
-    """Stack a long run of layers of one class, with the functions that lie between them."""
+    """Stack a long list or chain of layers of one class, with the functions between them."""
     layers = [i for i, box in enumerate(boxes) if box.node is None]
     result, done = [], 0
     for sort, group in groupby(layers, lambda i: boxes[i].sort):
@@ -207,7 +207,8 @@ def _stacked(boxes: list[Box]) -> list[Box]:
         lists = {box.title.rpartition("/")[0] for box in members}
         is_list = len(lists) == 1 and "" not in lists
         is_long = len({box.path for box in members}) > FEW and (is_list or len(boxes) > CROWD)
-        if sort and is_long and len(boxes) > run[-1] - run[0] + 1:
+        is_chain = all(_feeds(boxes[i:j], boxes[j]) for i, j in pairwise(run))
+        if sort and is_long and (is_list or is_chain) and len(boxes) > run[-1] - run[0] + 1:
             title = f"{members[0].title} … {members[-1].title}"
             inside = _cut(boxes[run[0] : run[-1] + 1], INNER_BOXES)
             result += [*boxes[done : run[0]], Box("stack", title, _tally(members), inside)]
@@ -216,6 +217,11 @@ def _stacked(boxes: list[Box]) -> list[Box]:
             for number, box in enumerate(members, 1):
                 box.remark += f", {number} of {len(run)}" if box.remark == sort else ""
     return result + boxes[done:]
+
+
+def _feeds(boxes: list[Box], later: Box) -> bool:
+    makers = {node for box in boxes for node in box.nodes}
+    return any(maker(x) in makers for node in later.nodes for x in node.inputs)
 
 
 def _tally(boxes: list[Box]) -> str:

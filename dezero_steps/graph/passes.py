@@ -16,7 +16,7 @@ from .tracing import Moment, Tracer
 from .words import one_line
 
 RUNNING, FAULT = "#1f63bd", "#c62f21"
-STAGE_HEIGHT = 380
+STAGE_HEIGHT = 400
 
 Status = tuple[str, str]  # the line below a node's title, and a class of web/player.css
 

@@ -51,7 +51,7 @@ function chart(columns) {
     column.addEventListener("click", pick);
     picture.append(column);
   });
-  const [first, last] = [columns[0], columns[columns.length - 1]].map(({ label }) => label.slice(0, 18));
+  const [first, last] = [columns[0], columns[columns.length - 1]].map(({ label }) => label.replace(/^(.{15}).{2,}/u, "$1…"));
   picture.append(svg("text", { class: "start", x: left, y: 119 }, first), svg("text", { class: "end", x: left + width, y: 119 }, last));
   return picture;
 }

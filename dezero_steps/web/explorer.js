@@ -11,7 +11,8 @@
  * @property {number} [parent]
  * @property {string[][]} [totals]
  * @property {number[]} [series] the items whose gradients its chart shows
- * @property {{items: number[], ports: number[], layout: number}} [level] what is inside it
+ * @property {boolean} [charted] its box shows that chart too
+ * @property {{items: number[], entering: number[], leaving: number[], layout: number}} [level] what is inside it
  *
  * @typedef {object} Atlas
  * @property {Item[]} items the whole graph comes first
@@ -60,13 +61,15 @@ function explorer(atlas, root) {
   /** @type {(place: number, width: number, height: number) => SVGGElement} */
   function drawBox(place, width, height) {
     const id = shown()[place];
-    const { kind, title, remark, detail, size, series = [], level: inside } = items[id];
+    const { kind, remark, detail, size, series = [], charted, level: inside } = items[id];
+    const port = items[level].level?.entering.includes(id) ? "input" : items[level].level?.leaving.includes(id) && "result";
+    const title = port && items[id].title === "variable" ? port : items[id].title;
     const [left, top] = [-width / 2, -height / 2];
     const box = outlineOf(kind, width, height);
     const head = [svg("tspan", { class: "title" }, title), svg("tspan", { class: "small" }, remark && `  ${remark}`)];
     box.append(svg("text", { y: top + (detail ? 15 : 18) }, ...head, inside ? " ›" : ""));
     box.append(svg("text", { class: "small detail", y: top + 29 }, detail));
-    if (kind === "stack" && series.length > 2) {
+    if (charted) {
       box.append(...bars(series.map(sizeOf), scale, [left + 8, top + 35, width - 16, height - 40]));
     } else if (size !== null) {
       box.classList.add("measured");
@@ -78,7 +81,7 @@ function explorer(atlas, root) {
       box.append(svg("rect", { class: "flag", x: -left - 26, y: top - 11, width: 38, height: 15, rx: 7 }));
       box.append(svg("text", { class: "flag", x: -left - 7, y: top }, "nan"));
     }
-    if (items[level].level?.ports.includes(id)) box.classList.add("port");
+    if (port) box.classList.add("port");
     const label = [title, remark, detail, nanTrail.includes(id) ? "first nan" : "", inside ? "opens" : ""];
     fill(box, { role: "button", tabindex: place ? -1 : 0, "aria-label": label.filter(Boolean).join(", ") }, []);
     box.addEventListener("focus", () => select(id));
@@ -139,8 +142,7 @@ function explorer(atlas, root) {
     details.replaceChildren(html("h3", {}, title), html("div", { class: "muted" }, [remark, placeOf(id) && `in ${placeOf(id)}`].filter(Boolean).join(" ")));
     if (totals) details.append(table(totals));
     if (series.length > 1) {
-      const labelOf = (/** @type {number} */ member) => items[member].remark.match(/call \d+|^\d+ of \d+/)?.[0] ?? items[member].title;
-      const columns = series.map((member) => ({ size: sizeOf(member), label: labelOf(member), pick: () => reveal(member) }));
+      const columns = series.map((member) => ({ size: sizeOf(member), label: nameOf(member), pick: () => reveal(member) }));
       details.append(html("h4", {}, "Gradient size, from first to last"), chart(columns));
     }
     for (const [heading, variable] of sections) {
@@ -166,11 +168,12 @@ function explorer(atlas, root) {
   const openSelected = () => selected !== level && items[selected].level && enter(selected);
   stage.pane.tabIndex = -1;
   onKeys(stage.pane, {
-    ...stage.keys,
     ArrowLeft: () => move(-1, 0), ArrowRight: () => move(1, 0),
     ArrowUp: () => move(0, -1), ArrowDown: () => move(0, 1),
-    Enter: openSelected, " ": openSelected, Backspace: goBack, "/": () => finder.input.focus(),
+    Enter: openSelected, " ": openSelected,
   });
+  onKeys(root, { Backspace: goBack, "/": () => finder.input.focus() });
+  onKeys(stage.element, stage.keys);
   colour.checked = findings.some((finding) => finding.kind === "gradient");
   colouring.hidden = items.every((item) => item.size === null);
   const recolour = () => (legend.hidden = !root.classList.toggle("coloured", colour.checked));
@@ -178,7 +181,7 @@ function explorer(atlas, root) {
   const remarks = findings.map(({ kind, item, text, after }) => {
     const name = nameOf(item) + (placeOf(item) && ` in ${placeOf(item)}`);
     const link = button(name, { class: "link" }, () => (items[item].level ? enter(item) : reveal(item)));
-    return html("div", { class: kind === "nan" ? "warning" : "finding" }, kind === "nan" ? "⚠ " : "", text, link, after ? `. ${after}` : "");
+    return html("div", { class: kind === "nan" ? "warning" : "finding" }, kind === "nan" ? "⚠ " : "", `${text} `, link, after ? `. ${after}` : "");
   });
   root.append(
     html("div", { class: "bar" }, back, trail, legend, colouring),

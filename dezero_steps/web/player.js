@@ -14,7 +14,7 @@
  * @property {{title: string, lines: string[][][], queues: string[]} | null} code
  */
 
-const TALLEST = 380;
+const TALLEST = 430;
 
 /**
  * @param {Pass[]} passes
@@ -49,6 +49,7 @@ function player(passes, root) {
   const on = button("↓ Line", { "aria-label": "Next line" }, lineKeys.ArrowDown);
   if (passes[0].code) controls.next.after(back, on);
   onKeys(root, { ...controls.keys, ...(passes[0].code ? lineKeys : {}) });
+  for (const view of views) onKeys(root, view.keys);
   root.tabIndex = -1;
   root.append(controls.element, html("div", { class: `passes of${passes.length}` }, ...views.map((view) => view.element)));
   go(0, 0);
@@ -57,7 +58,6 @@ function player(passes, root) {
 /** @param {Pass} pass */
 function passView(pass) {
   const stage = new Stage(`Graph of ${pass.title}`);
-  onKeys(stage.element, stage.keys);
   stage.element.style.setProperty("--tall", `${Math.min(TALLEST, Math.max(130, pass.layout.height + 70))}px`);
   const { boxes, arrows, frames } = stage.show(pass.layout, (node, width, height) => {
     const [kind, title, value, backward] = pass.nodes[node];
@@ -120,7 +120,7 @@ function passView(pass) {
     code?.show(moments[moments.length - 1]);
     stage.follow(boxes[frame.focus][0]);
   }
-  return { element, show };
+  return { element, show, keys: stage.keys };
 }
 
 /** @param {NonNullable<Pass["code"]>} code */

@@ -38,9 +38,14 @@ function search(entries) {
   input.addEventListener("input", update);
   input.addEventListener("focus", update);
   onKeys(input, { Enter: () => choices()[0]?.click() });
-  onKeys(list, { Enter: () => choices().find((choice) => choice.matches(":focus"))?.click() });
-  input.addEventListener("keydown", (event) => event.key === "Escape" && close());
   const element = html("div", { class: "search" }, input, list);
+  /* Typing goes to the box, even from the list, and is no shortcut of the explorer's or Jupyter's. */
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") close();
+    if (!/^(.|Backspace)$/u.test(event.key) || event.ctrlKey || event.metaKey) return;
+    event.stopPropagation();
+    if (event.key !== " ") input.focus();
+  });
   onKeys(element, { ArrowDown: () => move(1), ArrowUp: () => move(-1) });
   return { element, input, close };
 }

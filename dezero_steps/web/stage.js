@@ -4,6 +4,7 @@
  * @typedef {object} Layout
  * @property {number} width
  * @property {number} height
+ * @property {boolean} across from left to right
  * @property {number[][]} boxes item, centre x and y, width, height. An item may be drawn twice.
  * @property {[number, number, number[], string?, number?, number?][]} arrows
  *   source, target, a curve that ends in its tip, and a label with its place
@@ -29,6 +30,7 @@ class Stage {
     );
     this.element = html("div", { class: "stage" }, this.pane, tools);
     this.size = [1, 1];
+    this.across = false;
     this.scale = 1;
     this.zoomed = false; /* by the reader, whose choice then outlasts a change of width */
     /** @type {Element | undefined} */
@@ -45,12 +47,13 @@ class Stage {
   }
 
   listen() {
-    let dragged = 0;
-    this.pane.addEventListener("pointerdown", () => (dragged = 0));
+    let [dragged, lastX, lastY] = [0, 0, 0];
+    this.pane.addEventListener("pointerdown", (event) => ([dragged, lastX, lastY] = [0, event.clientX, event.clientY]));
     this.pane.addEventListener("pointermove", (event) => {
       if (event.pointerType !== "mouse" || event.buttons !== 1) return; /* a finger scrolls anyway */
-      dragged += Math.hypot(event.movementX, event.movementY);
-      if (dragged > 5) this.pane.scrollBy(-event.movementX, -event.movementY);
+      const [dx, dy] = [lastX - event.clientX, lastY - event.clientY];
+      [dragged, lastX, lastY] = [dragged + Math.hypot(dx, dy), event.clientX, event.clientY];
+      if (dragged > 5) this.pane.scrollBy(dx, dy);
     });
     this.pane.addEventListener("click", (event) => dragged > 5 && event.stopPropagation(), true);
     this.pane.addEventListener("wheel", (event) => {
@@ -91,6 +94,7 @@ class Stage {
       return box;
     });
     this.picture.replaceChildren(...frames, ...arrows.map((arrow) => arrow.element), ...drawn);
+    this.across = layout.across;
     this.zoomed = false;
     this.followed = undefined;
     this.pane.scrollTo(0, 0);
@@ -99,14 +103,15 @@ class Stage {
   }
 
   fitting() {
-    const { clientWidth, clientHeight } = this.element;
-    return Math.min(1, (clientWidth - 2) / this.size[0], (clientHeight - 2) / this.size[1]);
+    const { offsetWidth, offsetHeight } = this.pane;
+    return Math.min(1, (offsetWidth - 2) / this.size[0], (offsetHeight - 2) / this.size[1]);
   }
 
   settle() {
     this.resize(this.fitting() < READABLE ? SCROLLED : this.fitting());
     if (this.followed) scrollWithin(this.pane, this.followed);
-    else this.pane.scrollLeft = this.size[1] > this.size[0] ? (this.pane.scrollWidth - this.pane.clientWidth) / 2 : 0;
+    else if (this.across) this.pane.scrollTop = (this.pane.scrollHeight - this.pane.clientHeight) / 2;
+    else this.pane.scrollLeft = (this.pane.scrollWidth - this.pane.clientWidth) / 2;
   }
 
   /** @param {number} scale */

@@ -24,8 +24,6 @@ function stepper(stops, go) {
     button(label, { class: marked ? "stop marked" : "stop", title, "aria-label": title }, () => jump(stop)),
   );
   const element = html("div", { class: "bar" }, previous, next, ...(numbers.length ? numbers : [slider, place]));
-  /* Jupyter would take Enter for itself. */
-  onKeys(element, { Enter: () => [...element.querySelectorAll("button")].find((b) => b.matches(":focus"))?.click() });
 
   /** @param {number} stop */
   function show(stop) {

@@ -17,6 +17,12 @@ function mount(name, css, build) {
     const data = await new Response(stream).json();
     const root = html("div", { class: `root ${name}`, role: "group", "aria-label": name });
     host.attachShadow({ mode: "open" }).append(html("style", {}, css), root);
+    /* Jupyter turns its one-key shortcuts off in a text field, but does not see focus move in here. */
+    root.addEventListener("focusin", () => host.dispatchEvent(new FocusEvent("focusin", { bubbles: true })));
+    root.addEventListener("keydown", (event) => {
+      const cell = host.closest(".jp-Cell");
+      if (event.key === "Escape" && cell instanceof HTMLElement) cell.focus({ preventScroll: true });
+    });
     build(data, root);
   });
 }
@@ -61,6 +67,7 @@ function svg(tag, attributes = {}, ...children) {
 function button(text, attributes, action) {
   const element = html("button", { type: "button", ...attributes }, text);
   element.addEventListener("click", action);
+  onKeys(element, { Enter: action }); /* which Jupyter would take to mean "edit this cell" */
   return element;
 }
 

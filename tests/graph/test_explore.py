@@ -35,7 +35,8 @@ class Item:
 
     @property
     def children(self):
-        return [Item(self.data, i) for i in self.level["items"] if i not in self.level["ports"]]
+        ports = self.level["entering"] + self.level["leaving"]
+        return [Item(self.data, i) for i in self.level["items"] if i not in ports]
 
     @property
     def titles(self):
@@ -182,7 +183,17 @@ def test_a_lone_recurrent_layer_is_a_pile_of_its_own_calls(opened):
     lstm = L.LSTM(3)
     for x in noise(6, 2, 1):
         h = lstm(x)
-    assert opened(h, model=lstm)["LSTM"].remark == "LSTM × 6 calls"
+    pile = opened(h, model=lstm)["LSTM"]
+    assert pile.remark == "LSTM × 6 calls"
+    step = pile["LSTM", 2]
+    assert {f"{source}2{gate}" for source in "xh" for gate in "fiou"} < set(step.titles)
+    assert (len(step.level["entering"]), len(step.level["leaving"])) == (3, 2)  # x, h, c and h, c
+
+
+def test_a_long_chain_of_one_class_is_a_pile(opened):
+    model = M.MLP([4] * 12)
+    pile = opened(model(noise(2, 3)), model=model)["l0 … l11"]
+    assert pile.remark == "Linear × 12" and pile.titles[:3] == ["l0", "Sigmoid", "l1"]
 
 
 def test_layers_that_share_a_parameter_keep_their_own_boxes(opened):
