@@ -258,6 +258,7 @@ class Function:
 
     # What a subclass may declare about itself. Transformations read these through `declares`.
     elementwise = False
+    is_linear = False  # in its one input, as a sum or a transpose is
     push: Any = None  # a method that gives input i's part of the tangent, for a faster `jvp`
 
     def __call__(self, *args: Operand) -> Any:

@@ -268,6 +268,7 @@ class Function:
 
     # What a subclass may declare about itself. Transformations read these through `declares`.
     elementwise = False
+    is_linear = False  # in its one input, as a sum or a transpose is
     push: Any = None  # a method that gives input i's part of the tangent, for a faster `jvp`
     describe: Any = None  # a method that gives each output's `Spec`. Without it, f is opaque
     repeatable = True  # may forward be run again, or skipped? Not if it is random or has effects

@@ -17,6 +17,8 @@ def push_forward(
         parts = [f.push(i, t) for i, t in enumerate(tangents) if t is not None]
     elif f.declares("elementwise") and len(f.inputs) == 1:
         parts = [f.backward(tangents[0])]  # J is diagonal, and so its own transpose
+    elif f.declares("is_linear"):
+        parts = [f.unlinked()(tangents[0])]  # J is the function itself
     else:
         return by_double_backward(f, outputs, tangents)
     if parts[0] is None:

@@ -23,8 +23,9 @@ FORMULAS = {
     "pow 0.5, -1": lambda F, x, y: x**0.5 * y**-1,
     "pow 0, -2.5": lambda F, x, y: x**0 * y**-2.5,
     "greater, where": lambda F, x, y: F.where(x > y, x, y * 2),
+    "comparisons": lambda F, x, y: F.keep(x, x >= y) + F.equal(x, y) * y - F.not_equal(x, y) * x,
     "where on floats": lambda F, x, y: F.where(x, y, -y),
-    "copies": lambda F, x, y: F.astype(F.copy(x), np.float32) * F.stop_gradient(y),
+    "copies": lambda F, x, y: F.astype(F.copy(x), np.float32) * F.stop_gradient(F.Identity()(y)),
     "broadcast_to": lambda F, x, y: F.broadcast_to(x, (2, *x.shape)) * y,
 }
 

@@ -396,6 +396,12 @@ def choices(rng):
     yield call(np.array(True), normal(rng, 3), normal(rng, 3))
 
 
+def maskings(rng):
+    for case in choices(rng):
+        if is_float_array(case.args[1]):
+            yield call(case.args[1], case.args[0])
+
+
 def picks(rng):
     for axis in [0, 1, -1]:
         for shape in [(), (0,), (7,), (2, 3)]:
@@ -629,6 +635,7 @@ TABLE = [
     Row("max", 47, extremes, reduced("amax")),
     Row("min", 47, extremes, reduced("amin")),
     Row("clip", 47, unary(settings=CLIPS), lambda torch, x, x_min, x_max: x.clamp(x_min, x_max)),
+    Row("keep", 47, maskings, lambda torch, x, mask: torch.where(mask, x, 0)),
     Row("softmax", 47, large_scores, torch_softmax),
     Row("softmax_simple", 47, scores, torch_softmax),
     Row("log_softmax", 47, large_scores, torch_log_softmax),
@@ -667,22 +674,25 @@ TABLE = [
     Row("conv2d_simple", 57, convolutions, named("conv2d")),
     Row("deconv2d", 57, deconvolutions, torch_deconv2d),
     Row("embed_id", 59, lookups, lambda torch, x, W: W[torch.as_tensor(x).long()]),
-    Row("sqrt", 62, unary(positive), named("sqrt"), order=3),
-    Row("abs", 62, unary(edges=[0.0]), named("abs")),
-    Row("stop_gradient", 62, held, named("detach")),
-    Row("greater", 62, comparisons, lambda torch, x0, x1: x0 > x1, keeps_dtype=False),
+    Row("sqrt", 61, unary(positive), named("sqrt"), order=3),
+    Row("abs", 61, unary(edges=[0.0]), named("abs")),
+    Row("stop_gradient", 61, held, named("detach")),
+    Row("greater", 61, comparisons, lambda torch, x0, x1: x0 > x1, keeps_dtype=False),
+    Row("greater_equal", 61, comparisons, lambda torch, x0, x1: x0 >= x1, keeps_dtype=False),
+    Row("equal", 61, comparisons, lambda torch, x0, x1: x0 == x1, keeps_dtype=False),
+    Row("not_equal", 61, comparisons, lambda torch, x0, x1: x0 != x1, keeps_dtype=False),
     Row(
         "argmax",
-        62,
+        61,
         winners,
         lambda torch, x, axis=None, keepdims=False: x.argmax(axis, keepdims),
         keeps_dtype=False,
     ),
-    Row("where", 62, choices, named("where")),
-    Row("gather", 62, picks, torch_gather, order=3),
-    Row("concat", 62, stacks, lambda torch, xs, axis: torch.cat(list(xs), axis)),
-    Row("split", 62, cuts, torch_split),
-    Row("tensordot", 62, contractions, named("tensordot")),
+    Row("where", 61, choices, named("where")),
+    Row("gather", 61, picks, torch_gather, order=3),
+    Row("concat", 61, stacks, lambda torch, xs, axis: torch.cat(list(xs), axis)),
+    Row("split", 61, cuts, torch_split),
+    Row("tensordot", 61, contractions, named("tensordot")),
     Row("gelu", 68, unary(), lambda torch, x: torch.nn.functional.gelu(x, approximate="tanh")),
     Row("layer_norm", 68, vectors_to_standardise, torch_layer_norm),
     Row("attention_weights", 68, queries_and_keys, torch_attention_weights),

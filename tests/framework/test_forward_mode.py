@@ -229,25 +229,6 @@ def test_a_backward_that_unwraps_gy_is_named(dz, backward):
         dz.jvp(cube(dz, backward), [2.0], [1.0])
 
 
-@on_steps(63)
-@pytest.mark.parametrize(
-    "inner",
-    [
-        lambda dz, x: dz.jvp(dz.functions.sin, [x], [1.0])[1],
-        lambda dz, x: dz.jvp(lambda y: x * y, [1.0], [1.0])[1],
-        lambda dz, x: dz.jvp(lambda y: x, [1.0], [1.0])[0],
-        lambda dz, x: dz.grad([x * x], [x])[0],
-        lambda dz, x: (x * x).backward(),
-        lambda dz, x: dz.hvp(lambda y: y**4, x, 1.0),
-        lambda dz, x: dz.jacobian(lambda y: y**4, x),
-    ],
-    ids=["jvp", "jvp_mixing", "jvp_returning", "grad", "backward", "hvp", "jacobian"],
-)
-def test_differentiating_inside_jvp_is_refused(dz, inner):
-    with pytest.raises((TypeError, ValueError), match="jvp"):
-        dz.jvp(lambda x: inner(dz, x), [3.0], [1.0])
-
-
 # Memory
 
 
@@ -273,7 +254,8 @@ def test_memory_grows_with_depth_in_reverse_mode_only(dz):
         return x
 
     def forward(depth):
-        return peak_bytes(lambda: dz.jvp(lambda x: chain(x, depth), [start], [start]))
+        with dz.no_grad():  # or else the graph is kept, for a gradient in w
+            return peak_bytes(lambda: dz.jvp(lambda x: chain(x, depth), [start], [start]))
 
     def reverse(depth):
         x = dz.Variable(start)

@@ -90,7 +90,8 @@ def test_nan_infinity_and_extremes(dz, name, dtype):
 def test_every_formula_is_tried(dz):
     x, y = dz.placeholder((2,)), dz.placeholder((2,))
     results = [formula(dz.functions, x, y) for formula in FORMULAS.values()]
-    assert {type(f) for f in dz.gradients.ancestors(results)} >= set(dz.compiler.loops.FORMULAS)
+    kinds = {kind for kind in vars(dz.functions).values() if getattr(kind, "formula", None)}
+    assert {type(f) for f in dz.gradients.ancestors(results)} >= kinds
 
 
 @FLOATS
@@ -264,8 +265,10 @@ def test_a_shape_that_depends_on_values_never_reaches_the_c(dz):
         def forward(self, x):
             return x[x > 0]
 
-    with pytest.raises(ValueError, match="shapes must not depend on values"):
-        dz.jit(lambda x: affine(Positive()(x)))(np.array([1.0, -1.0]))
+    f = dz.jit(lambda x: affine(Positive()(x)))
+    assert f(np.array([1.0, -1.0])).data.tolist() == [3]
+    with pytest.raises(ValueError, match="Positive.*shapes must not depend on values"):
+        f(np.array([1.0, 1.0]))
 
 
 @pytest.mark.parametrize("wrap", [list, tuple, lambda xs: dict(enumerate(xs))])
@@ -345,10 +348,10 @@ def test_grad_inside_jit(dz):
     compare(dz, lambda x: dz.grad([dz.functions.sin(x) * x], [x], True)[0], weights((3,), 0))
 
 
-def test_an_unused_input_gets_no_gradient_and_an_unused_output_zeros(dz):
+def test_an_input_that_no_used_result_needs_gets_no_gradient(dz):
     a, b, c = (dz.Variable(np.ones(2)) for _ in range(3))
     dz.jit(lambda a, b, c: (affine(a), affine(b)))(a, b, c)[0].backward()
-    assert (a.grad.data.tolist(), b.grad.data.tolist(), c.grad) == ([2, 2], [0, 0], None)
+    assert (a.grad.data.tolist(), b.grad, c.grad) == ([2, 2], None, None)
 
 
 def test_no_grad_inside_and_outside(dz):
@@ -437,12 +440,10 @@ def test_two_dropouts_stay_apart_and_follow_the_seed(dz):
     assert np.array_equal(*results) and set(results[0]) == {-2, 0, 2, 4}
 
 
-def test_dropout_on_a_parameter_needs_it_as_an_argument(dz):
+def test_dropout_on_a_parameter_draws_anew(dz):
     w = dz.Parameter(np.ones(100))
-    with pytest.raises(ValueError, match="comes from an argument"):
-        dz.jit(lambda x: dz.functions.dropout(w) * x)(np.ones(100))
-    f = dz.jit(lambda w: dz.functions.dropout(w) * 2)
-    assert not np.array_equal(f(w).data, f(w).data)
+    f = dz.jit(lambda x: dz.functions.dropout(w) * x)
+    assert not np.array_equal(f(2.0).data, f(2.0).data)
 
 
 def test_other_random_numbers_are_refused(dz):
@@ -615,7 +616,7 @@ def test_without_a_compiler_it_says_so_and_the_c_can_still_be_read(dz, cache, mo
         patch.delenv("CC", raising=False)
         patch.setenv("PATH", str(cache))
         assert "x0 * 2.0" in f.trace(np.ones(2)).forward.source
-        with pytest.raises(RuntimeError, match="needs a C compiler.*'cc'.*set CC"):
+        with pytest.raises(dz.compiler.NoCompiler, match="needs a C compiler.*'cc'.*set CC"):
             f(np.ones(2))
     assert f(np.ones(2)).data.tolist() == [3, 3]
 
@@ -632,8 +633,9 @@ def builds(tmp_path, monkeypatch):
 
 def test_a_failing_compiler_is_quoted_and_leaves_nothing(dz, cache, monkeypatch):
     monkeypatch.setenv("CC", "sh -c 'echo out of cheese >&2; exit 1'")
-    with pytest.raises(RuntimeError, match="could not compile a kernel:\nout of cheese"):
+    with pytest.raises(RuntimeError, match="could not compile a kernel:\nout of cheese") as error:
         dz.jit(affine)(np.ones(2))
+    assert not isinstance(error.value, dz.compiler.NoCompiler)  # on which lessons would skip
     assert [path for path in cache.rglob("*") if path.is_file()] == []
 
 
@@ -663,12 +665,35 @@ def test_processes_share_a_cache(dz, cache, builds):
     assert builds() == count
 
 
-def test_a_damaged_library_is_built_again(dz, cache):
-    """A crash just after a build can leave an empty file."""
+@pytest.mark.parametrize("size", [0, 4096, -100])
+def test_a_damaged_library_is_built_again(dz, cache, size):
+    """A crash just after a build can leave a file cut short. Loading one would crash Python."""
     finish(start(dz))
     (library,) = cache.rglob("*.so")
-    library.write_bytes(b"")
+    library.write_bytes(library.read_bytes()[:size])
+    finish(start(dz))
+
+
+@pytest.mark.parametrize(
+    ("folder", "setting"), [("a b", "{}"), ("a\\b", "{}"), ("a\\b", "{} -w"), ("a b", '"{}" -w')]
+)
+def test_the_compiler_may_have_any_path(dz, cache, tmp_path, monkeypatch, folder, setting):
+    script = tmp_path / folder / "gcc"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(COMPILER)} "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("CC", setting.format(script))
     assert dz.jit(affine)(np.ones(2)).data.tolist() == [3, 3]
+
+
+def test_only_x86_is_asked_for_its_native_instructions(dz):
+    """Apple's clang 14 refuses -march=native on ARM."""
+    program = (
+        "import platform; platform.machine = lambda: 'arm64'\n"
+        f"from {dz.__name__}.compiler.toolchain import FLAGS; print(FLAGS)"
+    )
+    flags = subprocess.check_output([sys.executable, "-c", program], cwd=catalog.ROOT, text=True)
+    assert "-O3" in flags and "native" not in flags
 
 
 def test_names_never_reach_the_c(dz):

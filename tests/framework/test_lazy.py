@@ -127,11 +127,6 @@ def test_open_batch(dz, row):
     assert bool(trials) != (row.name in FIXES_THE_BATCH)
     refusals = [TypeError] if row.name in COUNTS_ROWS else []
     for case, found in trials:
-        if row.name == "split" and case.args[1:] in [([1, 1, 3], 0), ([3, 1], 0)]:
-            cases, batched = found  # a cut at row 3 has a fixed shape, which one row cannot fill
-            with pytest.raises(ValueError, match="the graph was built for"):
-                compare(dz, row, cases[:1], batched)
-            found = cases[1:], batched
         with about(row, case), contextlib.suppress(*refusals):
             compare(dz, row, *found)
 
@@ -249,12 +244,10 @@ class RandomGraph:
 
 
 def run(program, feed):
-    """Run the program's own list of functions, in the order given."""
+    """Run the program's own list of nodes, in the order given."""
     values = dict(feed)
-    for f in program.functions:
-        ys = f.forward(*[values.get(x, x.data) for x in f.inputs])
-        for ref, y in zip(f.outputs, ys if isinstance(ys, tuple) else (ys,)):
-            values[ref()] = np.asarray(y)
+    for node in program.nodes:
+        values.update(zip(node.outputs, node.run(*[values.get(x, x.data) for x in node.inputs])))
     return [values.get(y, y.data) for y in program.outputs]
 
 

@@ -30,7 +30,13 @@ def test_a_placeholder_without_name_or_shape_is_still_labelled():
 
 
 def test_a_result_that_blocks_gradients_is_no_constant():
-    assert "constant" not in str(draw(F.dropout(dz.placeholder((2,)))))
+    assert "constant" not in str(draw(F.stop_gradient(dz.placeholder((2,)))))
+
+
+def test_a_result_made_under_no_grad_is_no_placeholder():
+    with dz.no_grad():
+        y = -dz.placeholder(name="x")
+    assert "Neg(x)" in str(draw(y))
 
 
 def test_a_gradient_is_boxed_and_says_whose_backward_was_put_off():

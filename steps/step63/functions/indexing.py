@@ -18,6 +18,8 @@ def plain_index(part: Any) -> Any:
 
 
 class GetItem(Function):
+    is_linear = True
+
     def __init__(self, slices: Any) -> None:
         self.slices = tuple(plain_index(part) for part in as_tuple(slices))
 

@@ -9,6 +9,8 @@ from ..utils.windows import Size, Window
 class Im2col(Function):
     """Images (N, C, H, W) become patches (N, OH, OW, KH, KW, C): one for each place of a window."""
 
+    is_linear = True
+
     def __init__(self, window: Window) -> None:
         self.window = window
 

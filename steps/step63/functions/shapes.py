@@ -9,6 +9,8 @@ from ..core import Array, Function, Operand, Variable, as_input
 
 
 class Reshape(Function):
+    is_linear = True
+
     def __init__(self, shape: int | Sequence[int]) -> None:
         self.shape = shape
 
@@ -26,6 +28,8 @@ def reshape(x: Operand, shape: int | Sequence[int]) -> Variable:
 
 
 class Transpose(Function):
+    is_linear = True
+
     def __init__(self, axes: Sequence[int] | None = None) -> None:
         self.axes = None if axes is None else tuple(axes)
 

@@ -30,6 +30,8 @@ def _indexed(shape: tuple, index: Sequence[Any]) -> tuple[int, ...]:
 
 
 class GetItem(Function):
+    is_linear = True
+
     def __init__(self, slices: Any) -> None:
         self.slices = tuple(plain_index(part) for part in as_tuple(slices))
         self.froze_variable = any(isinstance(part, Variable) for part in as_tuple(slices))

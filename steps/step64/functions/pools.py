@@ -49,6 +49,9 @@ class Pooling(Function):
             undecided ^= won
             yield won
 
+    def push(self, i: int, t: Variable) -> Variable:
+        return PickWinners(self.window)(t, self.inputs[0], self.outputs[0]())
+
     def describe(self, x: Variable) -> Spec:
         return Spec((*x.shape[:2], *self.window.out_size(x.shape)), x.dtype)
 

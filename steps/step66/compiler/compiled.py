@@ -81,7 +81,7 @@ class Trace:
             array = saved[self.position[y]]
             real[y] = Variable(array.copy() if y in self.to_copy else array, y.name)
             real[y].needs_grad = y.needs_grad
-        for piece in self.pieces:
+        for piece in filter(lambda piece: piece.inputs, self.pieces):
             outputs = [real[y] for y in piece.outputs]
             Compiled(piece, saved).record([real.get(x, x) for x in piece.inputs], outputs)
             for y, output in zip(piece.outputs, outputs):

@@ -34,6 +34,8 @@ class Reduction(Function):
 
 
 class Sum(Reduction):
+    is_linear = True
+
     def forward(self, x: Array) -> Array:
         return x.sum(axis=self.axis, keepdims=self.keepdims)
 
@@ -50,6 +52,8 @@ def sum(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
 
 
 class Mean(Sum):
+    is_linear = True
+
     def forward(self, x: Array) -> Array:
         return x.mean(axis=self.axis, keepdims=self.keepdims)
 

@@ -81,8 +81,7 @@ def cut_into_pieces(outputs: Sequence[Variable], position: dict[Variable, int]) 
         members[last].append(f)
         for x in f.inputs:
             served[x.creator].add(last)
-    pieces = [Piece(functions[::-1], results, position) for functions in members.values()]
-    return [piece for piece in reversed(pieces) if piece.inputs]
+    return [Piece(functions[::-1], results, position) for functions in reversed(members.values())]
 
 
 class Compiled(Function):

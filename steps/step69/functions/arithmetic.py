@@ -27,6 +27,9 @@ class Add(Elementwise):
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:
         return undo_broadcasting(self, gy, gy)
 
+    def push(self, i: int, t: Variable) -> Variable:
+        return t
+
 
 def add(x0: Operand, x1: Operand) -> Variable:
     """Return x0 + x1."""
@@ -80,6 +83,9 @@ class Sub(Elementwise):
         gx0 = gy if x0.needs_grad else None
         gx1 = -gy if x1.needs_grad else None
         return undo_broadcasting(self, gx0, gx1)
+
+    def push(self, i: int, t: Variable) -> Variable:
+        return t if i == 0 else -t
 
 
 def sub(x0: Operand, x1: Operand) -> Variable:

@@ -11,6 +11,8 @@ from ..specs import Spec, count
 
 
 class Reshape(Function):
+    is_linear = True
+
     def __init__(self, shape: int | Sequence[int]) -> None:
         self.shape = shape
 
@@ -39,6 +41,8 @@ def reshape(x: Operand, shape: int | Sequence[int]) -> Variable:
 
 
 class Transpose(Function):
+    is_linear = True
+
     def __init__(self, axes: Sequence[int] | None = None) -> None:
         self.axes = None if axes is None else tuple(axes)
 
