@@ -55,8 +55,8 @@ class Forward(Level):
                 y.needs_grad = False
         return result
 
-    def before_backward(self) -> None:
-        super().before_backward()
+    def before_backward(self, xs: Sequence[Variable] = ()) -> None:
+        super().before_backward(xs)
         if not self.keeps_graph:
             raise NeedsGraph(self)
 

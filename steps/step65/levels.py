@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -17,10 +18,10 @@ class Level:
     def __init__(self, outer: Level | None = None) -> None:
         self.outer = outer
 
-    def before_backward(self) -> None:
-        """Hear that a backward pass is about to begin."""
+    def before_backward(self, xs: Sequence[Any] = ()) -> None:
+        """Hear that a backward pass is about to begin, towards `xs` if it names them."""
         if self.outer is not None:
-            self.outer.before_backward()
+            self.outer.before_backward(xs)
 
     def on_unchain(self, x: Any) -> None:
         """Hear that a variable is being cut from its past."""

@@ -57,8 +57,8 @@ class Forward(Level):
                 y.needs_grad = False
         return result
 
-    def before_backward(self) -> None:
-        super().before_backward()
+    def before_backward(self, xs: Sequence[Variable] = ()) -> None:
+        super().before_backward(xs)
         if not self.keeps_graph and not self.can_restart:
             raise ValueError("f has effects and calls grad, so give jvp its primals as Variables")
         if not self.keeps_graph:

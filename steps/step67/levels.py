@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -18,10 +19,10 @@ class Level:
         self.outer = outer
         self.is_tracing: bool = outer is not None and outer.is_tracing  # is jit at work?
 
-    def before_backward(self) -> None:
-        """Hear that a backward pass is about to begin."""
+    def before_backward(self, xs: Sequence[Any] = ()) -> None:
+        """Hear that a backward pass is about to begin, towards `xs` if it names them."""
         if self.outer is not None:
-            self.outer.before_backward()
+            self.outer.before_backward(xs)
 
     def on_unchain(self, x: Any) -> None:
         """Hear that a variable is being cut from its past."""

@@ -308,7 +308,10 @@ class Function:
 
     def record(self, inputs: Sequence[Variable], outputs: Sequence[Variable]) -> None:
         """Join the graph, between these inputs and outputs."""
-        self.generation = max([x.generation for x in inputs])
+        self.generation = 0
+        for x in inputs:
+            if x.generation > self.generation:
+                self.generation = x.generation
         self.inputs = inputs
         self.outputs, self.output_types = [], []
         for output in outputs:

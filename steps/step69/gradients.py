@@ -96,9 +96,11 @@ def grad(
     `gys` gives each y a starting gradient other than ones. With `create_graph`, the results can
     be differentiated in their turn.
     """
-    Config.level.before_backward()
     starts = None if gys is None else [as_input(gy) for gy in gys]
     _check_arguments(ys, xs, starts)
+    Config.level.before_backward(xs)
+    if not all(x.needs_grad for x in xs):
+        raise ValueError("one of xs is a constant, and has no gradient: use Variable(x.data)")
     for y in ys:
         if y.intercept is not None and not Config.level.is_tracing:
             return y.intercept_grad(ys, xs, starts)  # type: ignore[attr-defined]
@@ -123,8 +125,6 @@ def _check_arguments(
             isinstance(v, Variable) for v in variables
         ):
             raise TypeError(f"{name} must be a list of Variables, as in grad([y], [x])")
-    if not all(x.needs_grad for x in xs):
-        raise ValueError("one of xs is a constant, and has no gradient: use Variable(x.data)")
     if gys is not None and [gy.shape for gy in gys] != [y.shape for y in ys]:
         raise ValueError(
             f"gys have shapes {[gy.shape for gy in gys]}, but ys have {[y.shape for y in ys]}"
@@ -161,4 +161,5 @@ def jacobian(f: Callable[[Variable], Variable], x: Operand) -> Variable:
             gy = xp.zeros(y.shape, float_type(y.dtype))
             gy[index] = 1
             rows.append(F.reshape(grad([y], [x], gys=[gy])[0], (x.size,)))
-        return F.reshape(F.concat(rows or [xp.zeros(0, float_type(x.dtype))]), y.shape + x.shape)
+        flat = rows[0] if len(rows) == 1 else F.concat(rows or [xp.zeros(0, float_type(x.dtype))])
+        return F.reshape(flat, y.shape + x.shape)

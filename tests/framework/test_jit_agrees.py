@@ -201,6 +201,22 @@ def test_unchaining_an_argument_inside_is_refused(dz):
         f(variable(dz, 1) * 3)
 
 
+def test_an_inner_gradient_through_an_arguments_past_is_refused(dz):
+    w = dz.Parameter(np.array(3.0))
+    f = dz.jit(lambda h: dz.grad([h * h * w], [w])[0])
+    assert float(f(variable(dz, 1) * 2)) == 4
+    for h in (w, w * 2):
+        with pytest.raises(ValueError, match="inside the function"):
+            f(h)
+
+
+def test_a_gradient_follows_the_index_as_it_was(dz):
+    w, index = dz.Parameter(np.zeros(3)), np.array([0])
+    y = dz.jit(lambda index: w[index] * 2)(index)
+    index[0] = 2
+    assert dz.grad([y], [w])[0].data.tolist() == [2, 0, 0]
+
+
 @pytest.mark.parametrize(("create_graph", "right"), [(False, 12), (True, 36)])
 def test_an_inner_gradient_has_a_graph_only_if_asked(dz, create_graph, right):
     x = variable(dz, 2)

@@ -37,7 +37,7 @@ def own_exp(dz):
 
 @needs_compiler
 @pytest.mark.parametrize("own", [False, True], ids=["built-in", "own"])
-@pytest.mark.parametrize("order", product(["jvp", "grad", "jit"], repeat=3), ids="-".join)
+@pytest.mark.parametrize("order", list(product(["jvp", "grad", "jit"], repeat=3)), ids="-".join)
 def test_every_order(dz, order, own):
     """The nth derivative of x exp(x) is (x + n) exp(x)."""
     exp = own_exp(dz) if own else dz.exp

@@ -22,7 +22,7 @@ class MatMul(Function):
 
     def backward(self, gy: Variable) -> tuple[Variable, Variable]:
         x, W = self.inputs[:2]
-        if x.ndim == W.ndim == 2:
+        if W.ndim == 2 and (x.ndim == 2 or not W.needs_grad):  # the rule for gx suits any x
             gx = gy @ W.T if x.needs_grad else None
             gW = x.T @ gy if W.needs_grad else None
             return gx, gW

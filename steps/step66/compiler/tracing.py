@@ -1,7 +1,7 @@
 """Tracing: running a function once on stand-ins, and noting every call that it makes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..config import Config, using_config
 from ..core import Array, Function, Literal, Parameter, Variable, as_tuple
 from ..lazy.executor import Plan
 from ..lazy.graph import Lazy, add_node, lazy_results
-from ..lazy.nodes import Node
+from ..lazy.nodes import Node, node_of
 from ..lazy.opaque import Opaque, is_opaque
 from ..levels import Level
 from ..specs import Spec
@@ -30,6 +30,7 @@ class Tracer(Level):
         self.own = set(self.arguments)
         self.captured: dict[Variable, None] = {}  # parameters, mostly
         self.unchained: set[Variable] = set()
+        self.differentiated: set[Variable] = set()  # what f has asked `grad` for gradients in
         self.arrays: dict[Variable, Array] = {y: x.data for x, y in stand_ins.items()}
         self.done = 0  # how many of the nodes have run
         self.drew, self.random_state = False, _random_state()
@@ -87,6 +88,9 @@ class Tracer(Level):
                 "pass that in as an argument, or call reset_state inside it"
             )
         self.captured[x] = None
+
+    def before_backward(self, xs: Sequence[Variable] = ()) -> None:
+        self.differentiated.update(x for x in xs if node_of(x) is None)
 
     def on_unchain(self, x: Variable) -> None:
         self.unchained.add(x)

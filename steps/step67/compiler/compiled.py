@@ -8,6 +8,7 @@ from ..core import Array, Variable
 from ..lazy.executor import Plan
 from ..lazy.nodes import node_of
 from ..lazy.passes import Program, is_pure, remove_dead_code, run_passes
+from ..pushing import depends_on
 from .pieces import Compiled, cut_into_pieces
 from .plan import make_steps
 from .tracing import Tracer
@@ -66,11 +67,23 @@ class Trace:
         """Has a parameter changed its shape, its dtype or its device?"""
         return self.kinds != [kind_of(x) for x in self.tracer.captured]
 
+    def check_pasts(self, real: dict[Variable, Variable]) -> None:
+        """A stand-in has no past. Refuse a call in which f would reach into its argument's."""
+        for stand_in, x in real.items():
+            if stand_in in self.tracer.unchained and x.creator is not None:
+                raise ValueError("a function under jit cannot unchain its arguments: do it outside")
+            others = [real.get(y, y) for y in self.tracer.differentiated if y is not stand_in]
+            if others and depends_on(x, others):
+                raise ValueError(
+                    "grad under jit cannot see that an argument comes from one of its xs: "
+                    "compute that argument inside the function"
+                )
+
     def call(self, arguments: Sequence[Variable], arrays: dict[Variable, Array] | None) -> Any:
         """Compute the results, unless tracing has left us their `arrays`, and record them."""
         real = dict(zip(self.tracer.arguments, arguments))
-        if any(x.creator is not None for y, x in real.items() if y in self.tracer.unchained):
-            raise ValueError("a function under jit cannot unchain its arguments: do that outside")
+        if self.tracer.unchained or self.tracer.differentiated:
+            self.check_pasts(real)
         if arrays is None:
             saved = [x.data for x in arguments]
             saved += self.forward(*saved)

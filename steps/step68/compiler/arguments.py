@@ -45,7 +45,9 @@ def as_argument(x: Any) -> Any:
     if isinstance(x, (float, np.floating)):
         return NumberArgument(np.asarray(x))
     is_array = not isinstance(x, Variable) and (isinstance(x, np.ndarray) or cuda.is_on_gpu(x))
-    return ArrayArgument(x) if is_array else x
+    if not is_array:
+        return x
+    return ArrayArgument(x if x.dtype.kind == "f" else x.copy())  # as indexing copies an index
 
 
 def stand_in(x: Variable) -> Lazy:
