@@ -22,6 +22,7 @@ from .worker import ENGINES
 @click.option("--gpu", is_flag=True, help="Run every engine on the GPU.")
 @click.option("--chart", type=click.Path(dir_okay=False, path_type=Path), default="benchmark.png")
 @click.option("--scaling", is_flag=True, help="Measure growth with size instead, and start-up.")
+@click.option("--transformations", is_flag=True, help="Measure jvp and jit's growth instead.")
 def main(
     workloads: tuple[str, ...],
     engines: tuple[str, ...],
@@ -30,6 +31,7 @@ def main(
     gpu: bool,
     chart: Path,
     scaling: bool,
+    transformations: bool,
 ) -> None:
     """Time a training step in our framework, in PyTorch and in the book's code."""
     click.echo(
@@ -40,6 +42,11 @@ def main(
         from .scaling import growth, leak, start_up
 
         click.echo("\n".join([*growth(), "", leak(), *start_up()]))
+        return
+    if transformations:
+        from .transformations import forward_mode, many_results
+
+        click.echo("\n".join([*forward_mode(), "", many_results()]))
         return
 
     rows, failures = compare(engines or ENGINES, workloads or WORKLOADS, rounds, seconds, gpu)
