@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import nbformat
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from playwright.sync_api import expect, sync_playwright
 
 from dezero_steps import catalog
@@ -157,33 +158,46 @@ def test_a_terminal_opens_in_the_workspace_and_finds_the_command(link, page):
 CELLS = [
     """\
 import numpy as np
-from dezero_steps import explore, history, play, step16, step70
+from dezero_steps import diff, explore, history, play, step16, step70
 model = step70.models.GPT(65, 16, 32, 2, 2)
 scores = model(np.zeros((1, 16), int))""",
     "explore(scores, model=model)",
     "play(step16.square(step16.Variable(np.array(2.0))), code=True)",
     "history('Add.backward')",
+    "diff(16, 'Variable.backward')",
 ]
 
 
-def store_unsigned(path):
-    """Write a notebook with outputs, as a lesson arrives: run, but on another machine."""
-    notebook, scope = nbformat.v4.new_notebook(), {}
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    exec(CELLS[0], scope)
-    notebook.cells = [nbformat.v4.new_code_cell(code) for code in CELLS]
-    for cell in notebook.cells[1:]:
-        data = {"text/html": eval(cell.source, scope).html()}
-        cell.outputs = [nbformat.v4.new_output("display_data", data)]
-    nbformat.write(notebook, path)
+def open_notebook(page, link, folder, name, cells):
+    """Open a notebook as a lesson arrives: with its outputs, but not signed on this machine."""
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata=kernel)
+    nbformat.write(notebook, folder / "私の course" / name)
+    page.goto(f"{link.partition('/lab')[0]}/lab/tree/{name}?reset&{urlsplit(link).query}")
+
+
+def check_listing(page):
+    """A long line scrolls, and a comment has the colour of the text, which suits any theme."""
+    comment = page.locator(".highlight").get_by_text("# A heap pops")
+    colour = "element => getComputedStyle(element).color"
+    assert comment.evaluate(colour) == comment.locator("..").evaluate(colour)
+    sheet = comment.locator("../../..")
+    assert sheet.evaluate("element => (element.scrollLeft = 20) == element.scrollLeft")
+    heights = [line.bounding_box()["height"] for line in sheet.locator("pre > div").all()]
+    assert max(heights) < 1.5 * min(heights)
 
 
 def test_widgets_wait_to_be_run_and_leave_jupyter_its_shortcuts(folder, link, page):
-    store_unsigned(path := folder / "私の course" / "widgets.ipynb")
-    page.set_viewport_size({"width": 1280, "height": 2400})
-    page.goto(f"{link.partition('/lab')[0]}/lab/tree/{path.name}?reset&{urlsplit(link).query}")
+    cells, scope = [nbformat.v4.new_code_cell(code) for code in CELLS], {}
+    exec(CELLS[0], scope)
+    for cell in cells[1:]:
+        data, _ = DisplayFormatter().format(eval(cell.source, scope))
+        cell.outputs = [nbformat.v4.new_output("display_data", data)]
+    page.set_viewport_size({"width": 1100, "height": 3000})
+    open_notebook(page, link, folder, "widgets.ipynb", cells)
     expect(page.get_by_text("Run this cell").locator("visible=true")).to_have_count(3)
     assert page.locator(".dz-explorer img").evaluate("image => image.naturalWidth") > 100
+    check_listing(page)
     run_all(page)
     expect(page.locator(".jp-OutputArea .root")).to_have_count(3)
     expect(page.get_by_text("Run this cell").locator("visible=true")).to_have_count(0)

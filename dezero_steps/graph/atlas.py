@@ -127,7 +127,9 @@ class Atlas:
         sizes = [entry["size"]]
         if isinstance(item, Box) and item.kind == "stack" and (series := self._series(item)):
             sizes = [self._size(series[0]), self._size(series[-1])]
-            entry["charted"] = len(series) > 2 and len({self._size(m) for m in series}) > 1
+            every = [self._size(member) or 0.0 for member in series]
+            factor = 1 if item.rounds else 10  # blocks that hardly differ are not worth the room
+            entry["charted"] = len(every) > 2 and max(every) > factor * min(every)
         grad = " … ".join(rough(size) for size in sizes if size is not None)
         entry["detail"] = " · ".join(filter(None, [shape, grad and f"grad {grad}"]))
         return entry

@@ -68,7 +68,8 @@ def rough(size: float) -> str:
 def byte_count(number: int) -> str:
     for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
         if number >= factor:
-            return f"{number:,} ({number / factor:.1f} {unit})"
+            size = f"{number / factor:.1f} {unit}"
+            return f"{number:,} ({size})" if unit == "kB" else size
     return str(number)
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -108,18 +109,21 @@ def history(symbol: str, line: str | None = None) -> History:
 def _versions(symbol: str) -> list[list[Block]]:
     """The symbol's blocks at each step. A file is parsed only if it is new, and has the name."""
     word = symbol.removesuffix(".py").replace("/", ".").rpartition(".")[2]
-    parsed: dict[tuple[str, str], list[Block]] = {}
     among: list[list[Block]] = []
     for step in catalog.steps():
         files = [item for item in changes.version(step).items() if word in "".join(item)]
-        parsed |= {item: source.blocks(dict([item])) for item in files if item not in parsed}
-        among.append([block for item in files for block in parsed[item]])
+        among.append([block for item in files for block in _parsed(*item)])
     found = [source.matching(blocks, symbol) for blocks in among]
     # "functions.Add" was just "Add" while there was one file.
     split = catalog.FIRST_PACKAGE - 1
     if found[split : split + 1] and found[split] and not symbol.endswith(".py"):
         found[:split] = [source.matching(blocks, found[split][0].name) for blocks in among[:split]]
     return found
+
+
+@lru_cache(maxsize=512)
+def _parsed(file: str, text: str) -> list[Block]:
+    return source.blocks({file: text})
 
 
 def _changes(symbol: str) -> Iterator[Change]:

@@ -22,8 +22,10 @@ from .source import Block, Line
 
 GREY = "rgba(128,128,128,0.14)"
 TINTS = {"+": "rgba(46,160,67,0.13)", "-": "rgba(248,81,73,0.13)", " ": "transparent"}
-# A line that is too long wraps at a space, and carries on further in than code is indented.
-LINE = "padding:0 10px 0 12em;text-indent:-11.3em;white-space:pre-wrap;word-break:normal"
+# A listing scrolls sideways if a line is too long, since a wrapped line hides the indentation.
+LINE = "padding:0 10px;white-space:pre;word-break:normal"
+SHEET = "display:inline-block;min-width:100%;margin:0;padding:5px 0;line-height:1.45"
+COMMENT = '<span style="font-style:italic;opacity:0.8">'  # a dark theme's own colour is too faint
 ANSI = {"+": "\x1b[32m", "-": "\x1b[31m", "@": "\x1b[36m"}
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>{title}</title>
@@ -34,7 +36,8 @@ body {{ margin: 1.5em }}
 table {{ width: 100%; table-layout: fixed; border-collapse: collapse }}
 th {{ text-align: left; padding: 0.4em; background: {grey} }}
 td {{ font: 13px/1.5 monospace; white-space: pre-wrap; overflow-wrap: anywhere;
-      vertical-align: top; padding: 0 0.4em; border: solid {grey}; border-width: 0 1px }}
+      padding: 0 0.4em 0 calc(var(--in, 0ch) + 0.4em); text-indent: calc(-1 * var(--in, 0ch));
+      vertical-align: top; border: solid {grey}; border-width: 0 1px }}
 @media (prefers-color-scheme: light) {{ {light} }}
 @media (prefers-color-scheme: dark) {{ {dark} }}
 </style>
@@ -50,7 +53,8 @@ def _highlighted(block: Block) -> list[str]:
     """Lex a block as a whole, so that a hunk may begin in the middle of a docstring."""
     code = "\n".join(block.texts) + "\n"
     lexer, formatter = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
-    return pygments.highlight(code, lexer, formatter).split("\n")
+    html = pygments.highlight(code, lexer, formatter)
+    return html.replace('<span class="c1">', COMMENT).split("\n")
 
 
 def _html(line: Line) -> str:
@@ -68,8 +72,8 @@ def code_html(rows: list[Row], signs: bool) -> str:
         for sign, line in rows
     )
     return (
-        '<div class="highlight" style="background-color:transparent">'
-        f'<pre style="margin:0;padding:5px 0;line-height:1.45">{lines}</pre></div>'
+        '<div class="highlight" style="background-color:transparent;overflow-x:auto">'
+        f'<pre style="{SHEET}">{lines}</pre></div>'
     )
 
 
@@ -186,7 +190,11 @@ def _table_rows(hunk: Hunk) -> str:
     def cell(row: Row | None) -> str:
         if row is None:
             return "<td></td>"
-        return f'<td style="background:{TINTS[row.sign]}">{row.sign} {_html(row.line)}</td>'
+        indent = (
+            len(row.line.text) - len(row.line.text.lstrip()) + 6
+        )  # where a long line carries on
+        style = f"background:{TINTS[row.sign]};--in:min({indent}ch, 20vw)"
+        return f'<td style="{style}">{row.sign} {_html(row.line)}</td>'
 
     html = [f'<tr><th colspan="2">{escape(hunk.label)}</th></tr>']
     for _, group in groupby(hunk.rows, lambda row: row.sign == " "):

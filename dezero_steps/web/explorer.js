@@ -92,6 +92,7 @@ function explorer(atlas, root) {
   /** @param {number} id of an item with a level */
   function open(id) {
     level = id;
+    stage.smallest = id ? 0.68 : 0.5; /* the top level is meant to be seen whole */
     boxes = stage.show(atlas.layouts[items[id].level?.layout ?? 0], drawBox).boxes;
     const steps = trailTo(id).map((step) =>
       step === id

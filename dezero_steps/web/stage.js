@@ -12,7 +12,7 @@
  */
 
 const MARGIN = 14;
-const [READABLE, SCROLLED] = [0.68, 0.85]; /* a graph that would shrink below one scale scrolls at the other */
+const SCROLLED = 0.85; /* the scale of a graph that would be too small to read if it were fitted */
 
 class Stage {
   /** @param {string} label */
@@ -32,6 +32,7 @@ class Stage {
     this.size = [1, 1];
     this.across = false;
     this.scale = 1;
+    this.smallest = 0.68;
     this.zoomed = false; /* by the reader, whose choice then outlasts a change of width */
     /** @type {Element | undefined} */
     this.followed = undefined;
@@ -108,7 +109,7 @@ class Stage {
   }
 
   settle() {
-    this.resize(this.fitting() < READABLE ? SCROLLED : this.fitting());
+    this.resize(this.fitting() < this.smallest ? SCROLLED : this.fitting());
     if (this.followed) scrollWithin(this.pane, this.followed);
     else if (this.across) this.pane.scrollTop = (this.pane.scrollHeight - this.pane.clientHeight) / 2;
     else this.pane.scrollLeft = (this.pane.scrollWidth - this.pane.clientWidth) / 2;

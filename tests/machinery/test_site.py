@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from playwright.sync_api import expect, sync_playwright
 
-from dezero_steps import catalog, draw, play, step14
+from dezero_steps import catalog, draw, explore, play, step14
 from dezero_steps.authoring import predictions
 from dezero_steps.authoring.__main__ import main
 from dezero_steps.authoring.lessons import METADATA
@@ -48,7 +48,9 @@ def write_course(root, monkeypatch):
 
     x = step14.Variable(np.array(3.0))
     y = step14.add(step14.square(x), x)
-    outputs = [new_output("display_data", show(y)._repr_mimebundle_()) for show in (draw, play)]
+    outputs = [
+        new_output("display_data", show(y)._repr_mimebundle_()) for show in (draw, play, explore)
+    ]
     never_run = new_code_cell("raise SystemExit", outputs=outputs)
     guessed = new_code_cell("print(6 * 7)", outputs=[new_output("stream", text="42\n")])
     predictions.fold(guessed)
@@ -123,6 +125,8 @@ def test_a_reader_with_no_network(site, width):
         expect(caption).to_contain_text("Backward starts")
         page.get_by_role("button", name="Next ›").click()
         expect(caption).to_contain_text(" takes ")
+        page.locator(".dz-explorer .box", has_text="Square").click()
+        expect(page.locator(".dz-explorer h3")).to_have_text("Square")
 
         follow("What this step changed")
         expect(article).to_contain_text("+ class Variable")
@@ -205,3 +209,14 @@ def test_building_again_replaces_only_what_the_last_build_wrote(tmp_path):
         folder.publish(built, target)
     kept = {path.name: path.read_text() for path in target.glob("[!.]*")}
     assert kept == {"index.html": "second", "CNAME": "mine"}
+
+
+def test_a_definition_that_several_steps_change_gets_a_history(tmp_path, monkeypatch):
+    histories = import_module("dezero_steps.authoring.site.histories")
+    first = catalog.steps()[:9]
+    monkeypatch.setattr(catalog, "steps", lambda: first)
+    (tmp_path / "changes").mkdir()
+    written = histories.write(tmp_path)
+    assert written["Variable.backward"] == [7, 8, 9]
+    assert "(../changes/class-Variable-backward.md)" in histories.links(written, 8)
+    assert "dz-lineage" in (tmp_path / "changes/class-Variable-backward.html").read_text("utf-8")

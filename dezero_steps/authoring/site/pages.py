@@ -11,6 +11,7 @@ from ... import catalog
 from ...catalog import Sitting, Step
 from ...errors import CourseError
 from ...reading import listings
+from . import histories
 
 MANUAL = ["README.md", "docs/*.md", "benchmarks/*.md", "dezero_steps/data/README.md"]
 # Of these, only the files that some page links to reach the website.
@@ -31,6 +32,8 @@ DIFF = """# What step {step.number} changed
 
 Lesson: {lessons}
 
+{histories}
+
 ```{{raw}} html
 :file: {step.number:02}.html
 ```
@@ -50,8 +53,11 @@ def write(sources: Path) -> list[str]:
     manual = [p.relative_to(sources).as_posix() for m in MANUAL for p in sorted(sources.glob(m))]
     syllabus = _lesson(sources, None)
     lessons = {sitting: _lesson(sources, sitting) for sitting in catalog.sittings()}
-    diffs = [_diff(sources, step) for step in steps]
+    symbols = histories.write(sources)
+    diffs = [_diff(sources, step, histories.links(symbols, step.number)) for step in steps]
     contents = _contents("", [f"/{name}" for name in diffs])
+    if pages := [histories.page(symbol) for symbol in symbols]:
+        contents += _contents("By definition", [f"/{name}" for name in pages])
     (sources / "changes" / "index.md").write_text(f"# Changes by step\n{contents}", "utf-8")
 
     front = FRONT.format(count=len(steps), syllabus=catalog.SYLLABUS)
@@ -61,7 +67,7 @@ def write(sources: Path) -> list[str]:
     titled = [f"Overview <{name}>" if name == "README.md" else name for name in manual]
     front += _contents("Manual", [*titled, "changes/index.md"])
     (sources / "index.md").write_text(front, "utf-8")
-    return ["index.md", "changes/index.md", syllabus, *lessons.values(), *diffs, *manual]
+    return ["index.md", "changes/index.md", syllabus, *lessons.values(), *diffs, *pages, *manual]
 
 
 def _contents(caption: str, entries: Iterable[str]) -> str:
@@ -85,10 +91,10 @@ def _lesson(sources: Path, sitting: Sitting | None) -> str:
     return name
 
 
-def _diff(sources: Path, step: Step) -> str:
+def _diff(sources: Path, step: Step, links: str) -> str:
     name = f"changes/{step.number:02}.md"
     html = listings.diff(step.number)._repr_html_()
     (sources / name).with_suffix(".html").write_text(html, "utf-8")
     lessons = ", ".join(f"[{s.heading}](../notebooks/{s.notebook.name})" for s in step.sittings)
-    (sources / name).write_text(DIFF.format(step=step, lessons=lessons), "utf-8")
+    (sources / name).write_text(DIFF.format(step=step, lessons=lessons, histories=links), "utf-8")
     return name
