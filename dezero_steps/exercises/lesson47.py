@@ -7,7 +7,7 @@ import numpy as np
 from dezero_steps.step47 import Variable
 from dezero_steps.step47 import functions as F
 
-from .comparing import expect
+from .comparing import expect, shown
 from .registry import Wrong, exercise
 
 
@@ -77,7 +77,7 @@ _SMOOTHED = """
 @exercise(
     "47.smoothed_loss",
     hints=(
-        "One function in the table gives every log p, without forming p.",
+        "One function of this lesson gives every log p, without forming p.",
         "Mix `F.softmax_cross_entropy(x, t)` with minus the `F.mean` of `F.log_softmax(x)`.",
     ),
     solution=_SMOOTHED,
@@ -122,3 +122,95 @@ def smoothed_loss(answer: Any) -> None:
             f"Scores [[1000, 0]] with label 0 gave {got:g}, not 50. Work with log p throughout: "
             "exp(1000) overflows, and the smaller probability is rounded to 0."
         )
+
+
+_LOG_ADD = """
+    import numpy as np
+
+    def log_add(a, b):
+        return np.maximum(a, b) + np.log1p(np.exp(-np.abs(a - b)))
+"""
+
+
+@exercise(
+    "47.log_add",
+    hints=(
+        "Take the larger of the two out of the sum. One term becomes 1. What is the other?",
+        "Add `np.maximum(a, b)` to `np.log1p` of the exponential of minus `np.abs(a - b)`.",
+    ),
+    solution=_LOG_ADD,
+    reason="The exponent is never positive, and log1p keeps a term that is tiny beside 1.",
+    mistakes={
+        _LOG_ADD.replace("np.log1p(", "np.log(1 + "): "log1p",
+        """
+        import numpy as np
+
+        def log_add(a, b):
+            return np.log(np.exp(a) + np.exp(b))
+        """: "out of range",
+    },
+    harmless={
+        "a - b -> b - a": "only the distance is used",
+    },
+)
+def log_add(answer: Any) -> None:
+    for a, b in (
+        ([0.5, -1.5, 2], [2.25, -3, 2]),
+        ([1000, -1000, -1000, 1000], [999, -1001, 1000, -1000]),
+        ([0, -40], [-40, 0]),
+    ):
+        with np.errstate(all="ignore"):
+            got = answer(np.array(a, float), np.array(b, float))
+        given, right = f"a = {a} and b = {b}", np.logaddexp(a, b)
+        overflowed = isinstance(got, np.ndarray) and got.dtype.kind == "f" and np.isinf(got).any()
+        advice = "An exponential went out of range: take out the larger of each pair first."
+        expect(given, got, right, advice if overflowed and 1000 in a else "")
+        got = np.asarray(got)
+        if not np.allclose(got, right, atol=0):
+            cause = "" if got.any() else " Added to 1, so small a term is lost: use `np.log1p`."
+            raise Wrong(f"{given} gave {shown(got)}, not {shown(right)}.{cause}")
+
+
+_LARGER = """
+    from dezero_steps.step47 import functions as F
+
+    def larger(a, b):
+        mask = a.data >= b.data
+        return F.keep(a, mask) + F.keep(b, ~mask)
+"""
+
+
+@exercise(
+    "47.larger",
+    hints=(
+        "Compare the two arrays to get a mask. What do you get if you add two kept variables?",
+        "With `mask = a.data >= b.data`, keep `a` by the mask and `b` by its opposite, and add.",
+    ),
+    solution=_LARGER,
+    reason="Each element is kept from exactly one side, and the other side adds a true 0.",
+    mistakes={
+        _LARGER.replace("F.keep(a, mask) + F.keep(b, ~mask)", "a * mask + b * ~mask"): "0 times",
+        _LARGER.replace(">=", ">"): "In a tie",
+        _LARGER.replace("~mask", "b.data >= a.data"): "both sides",
+    },
+)
+def larger(answer: Any) -> None:
+    a, b = Variable(np.array([1.5, -2, 3])), Variable(np.array([0.5, 4, 3]))
+    given = "a = [1.5, -2, 3] and b = [0.5, 4, 3]"
+    y = answer(a, b)
+    if not isinstance(y, Variable):
+        raise Wrong(f"Return a Variable. Yours returned {type(y).__name__}.")
+    doubled = np.array_equal(y.data, [1.5, 4, 6])
+    expect(given, y, [1.5, 4, 3], "The tie was kept from both sides." * doubled)
+    (y * np.array([2.0, 5, 7])).backward()
+    for name, x, right in (("a", a, [2, 0, 7]), ("b", b, [0, 5, 0])):
+        if x.grad is None:
+            raise Wrong(f"With {given}, {name} got no gradient.")
+        only_the_tie = np.array_equal(x.grad.data[:2], right[:2])
+        advice = "In a tie, all of it goes to a." * only_the_tie
+        expect(f"With {given} and gy = [2, 5, 7], the gradient of {name}", x.grad, right, advice)
+
+    with np.errstate(all="ignore"):
+        y = answer(Variable(np.array([-np.inf, 2])), Variable(np.array([1, -np.inf])))
+    advice = "0 times infinity is nan: select, and do not multiply." * bool(np.isnan(y.data).any())
+    expect("a = [-inf, 2] and b = [1, -inf]", y, [1, 2], advice)

@@ -1,21 +1,34 @@
-"""Score predictions with the mean squared error, and fit a line.
-
-Define these in `functions`. Both take Variables or arrays, sum the squared differences, and divide
-by the length of axis 0.
-
-- `mean_squared_error_simple(x0, x1)`, composed of functions that you have.
-- `mean_squared_error(x0, x1)`, as a single Function, with a `backward` written in Variables.
-
-One input may be broadcast to the other's shape. If broadcasting would give more elements than
-either input has, as with (N, 1) and (N,), raise a ValueError that gives both shapes.
-"""
+"""Score predictions with the mean squared error, and fit a line."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 LOSSES = ("mean_squared_error", "mean_squared_error_simple")
+
+part(
+    "squared-error",
+    """
+    Define these in `functions`. Both take Variables or arrays of one shape, sum the squared
+    differences, and divide by N, the length of axis 0.
+
+    - `mean_squared_error_simple(x0, x1)`, composed of functions that you have.
+    - `mean_squared_error(x0, x1)`, as a single Function. Its gradients are 2 (x0 - x1) gy / N and
+      the negative of that. Compute them with Variables, so that they can be differentiated again.
+    """,
+    covers="functions/losses.py float_type Variable.backward",
+    where={
+        "functions/losses.py": "Make the file, with both losses.",
+        "core.py": "Nothing is needed. The course keeps a helper here that picks a float dtype.",
+    },
+    extra="""
+    - float32 inputs give a float32 loss. Integers are subtracted as floats, forward and backward,
+      so the uint8 values 10 and 30 give 400.
+    - One input may be broadcast to the other's shape. If broadcasting would give more elements than
+      either input has, as with (N, 1) and (N,), raise a ValueError that gives both shapes.
+    """,
+)
 
 
 def test_the_loss_and_its_gradients(dz):
@@ -32,15 +45,37 @@ def test_the_loss_and_its_gradients(dz):
 def test_it_divides_by_the_number_of_examples(dz):
     """N is the length of axis 0, forward and backward."""
     for name in LOSSES:
-        y = dz.Variable(np.ones((2, 3), dtype=np.float32))
-        loss = getattr(dz.functions, name)(y, np.zeros((2, 3), dtype=np.float32))
+        y = dz.Variable(np.ones((2, 3)))
+        loss = getattr(dz.functions, name)(y, np.zeros((2, 3)))
         wrong = {1: "The sum was divided by the number of elements."}
         expect(f"{name} of ones and zeros of shape (2, 3)", loss, 3, wrong=wrong)
-        expect("its dtype, from float32 inputs", loss.dtype, np.float32)
         loss.backward()
         expect("its gradient", y.grad, np.ones((2, 3)))
 
 
+@pytest.mark.extra
+@pytest.mark.parametrize("name", LOSSES)
+def test_float32_stays_float32(dz, name):
+    """Dividing by N, a Python number, must not widen the loss."""
+    y = np.ones((2, 3), np.float32)
+    expect(f"the dtype of {name} of float32", getattr(dz.functions, name)(y, y).dtype, np.float32)
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize(
+    "dtype, a, b", [("uint8", 10, 30), ("int8", 100, -100), ("int32", 70_000, 0), ("bool", 0, 1)]
+)
+def test_whole_numbers_do_not_wrap_round(dz, name, dtype, a, b):
+    """A byte can hold neither 10 - 30 nor its square. Convert before subtracting."""
+    y = dz.Variable(np.array([a], dtype))
+    loss = getattr(dz.functions, name)(y, np.array([b], dtype))
+    expect(f"{name} of the {dtype} values {a} and {b}", loss, (a - b) ** 2)
+    loss.backward()
+    expect("the gradient of the first", y.grad, [2 * (a - b)])
+
+
+@pytest.mark.extra
 def test_a_column_and_a_vector_are_refused(dz):
     """Shapes (N, 1) and (N,) would compare every prediction with every target."""
     for name in LOSSES:
@@ -50,6 +85,7 @@ def test_a_column_and_a_vector_are_refused(dz):
         expect(f"whether '{error.value}' gives both shapes", named, True)
 
 
+@pytest.mark.extra
 def test_harmless_broadcasting_is_undone(dz):
     """One target may serve every prediction, and then gets the sum of their gradients."""
     for name in LOSSES:
@@ -85,7 +121,7 @@ def test_descent_finds_the_line(dz):
     for _ in range(12):
         W.cleargrad()
         b.cleargrad()
-        dz.functions.mean_squared_error(x @ W + b, 2 * x + 5).backward()
+        dz.functions.mean_squared_error(dz.functions.matmul(x, W) + b, 2 * x + 5).backward()
         W.data -= 0.6 * W.grad.data
         b.data -= 0.6 * b.grad.data
     expect("W after fitting 2x + 5", W, [[2]])

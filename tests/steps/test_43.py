@@ -1,24 +1,31 @@
-"""Add the two functions that a neural network is made of, in `functions`.
-
-- `linear(x, W, b=None)` is x @ W + b as one node of the graph, by NumPy's rules for `@`.
-- `sigmoid(x)` is 1 / (1 + exp(-x)) as one node. It keeps float32, stays accurate for very negative
-  x, and gives finite values and gradients without a warning at ±1000.
-- `linear_simple(x, W, b=None)` and `sigmoid_simple(x)` compose the same from earlier functions.
-
-All four take arrays as well as variables, and have second derivatives.
-"""
+"""Add the two functions that a neural network is made of, in `functions`."""
 
 import warnings
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def operands(dz):
     values = [[1.0, 2], [3, 4], [5, 6]], [[1.0, 0], [2, -1]], [10.0, 20]
     return [dz.Variable(np.array(value)) for value in values]
+
+
+part(
+    "linear",
+    """
+    x is (rows, in), W is (in, out), and b is (out,) or None. Each may be a Variable or an array.
+
+    - Define `linear_simple(x, W, b=None)`: x @ W + b, composed of functions that you have.
+    - Define `linear(x, W, b=None)`: the same as one Function. x and W get the gradients of a matrix
+      product, and b gets gy, summed to its shape.
+    """,
+    covers="functions/linalg.py",
+    where={"functions/linalg.py": "Add both. The course's class inherits the rule of `MatMul`."},
+    extra="x may also be a vector, or have more than two axes, by NumPy's rules for `@`.",
+)
 
 
 @pytest.mark.parametrize("name", ["linear", "linear_simple"])
@@ -44,6 +51,7 @@ def test_the_bias_is_optional(dz, name):
 
 
 @pytest.mark.parametrize("shape, rows", [((2,), 1), ((4, 3, 2), 12)])
+@pytest.mark.extra
 def test_linear_takes_vectors_and_batches(dz, shape, rows):
     """`x.T @ gy` suits matrices only. W and b collect gradients over every leading axis."""
     _, W, b = operands(dz)
@@ -54,11 +62,37 @@ def test_linear_takes_vectors_and_batches(dz, shape, rows):
     expect("b.grad", b.grad, [rows, rows])
 
 
-def test_the_fused_functions_are_one_node_each(dz):
-    """`linear` and `sigmoid` are Functions of their own, so no intermediate array is kept."""
+def test_linear_is_one_node(dz):
+    """A Function of its own keeps no product alive between the multiplication and the addition."""
     x, W, b = operands(dz)
-    for name, y in (("linear", dz.functions.linear(x, W, b)), ("sigmoid", dz.functions.sigmoid(x))):
-        expect(f"whether the creator of {name}(x) takes x", y.creator.inputs[0] is x, True)
+    y = dz.functions.linear(x, W, b)
+    expect("whether the creator of linear(x, W, b) takes x", y.creator.inputs[0] is x, True)
+
+
+part(
+    "sigmoid",
+    """
+    Both take a Variable or an array.
+
+    - Define `sigmoid_simple(x)`: 1 / (1 + exp(-x)), composed of functions that you have.
+    - Define `sigmoid(x)`: the same as one Function. With y its output, its backward is
+      gy y (1 - y). Compute that with Variables, so that it can be differentiated again.
+    """,
+    covers="functions/activations.py",
+    where={"functions/activations.py": "Make the file, with both functions."},
+    extra="""
+    - `sigmoid` keeps float32, stays accurate for very negative x, and gives finite values and
+      gradients without a warning at ±1000.
+    - Both are right for integers, even unsigned ones, where -x wraps round.
+    """,
+)
+
+
+def test_sigmoid_is_one_node(dz):
+    """A Function of its own keeps none of the three arrays between x and the result."""
+    x = dz.Variable(np.ones(2))
+    y = dz.functions.sigmoid(x)
+    expect("whether the creator of sigmoid(x) takes x", y.creator.inputs[0] is x, True)
 
 
 @pytest.mark.parametrize("name", ["sigmoid", "sigmoid_simple"])
@@ -75,6 +109,7 @@ def test_sigmoid_and_two_derivatives(dz, name):
     expect("its second derivative", x.grad, [0, -3 / 32])
 
 
+@pytest.mark.extra
 def test_sigmoid_far_from_zero(dz):
     """exp(1000) overflows. That must not reach the value, the gradient or the user."""
     x = dz.Variable(np.array([-1000, 1000], np.float32))
@@ -87,15 +122,20 @@ def test_sigmoid_far_from_zero(dz):
     expect("the dtype of a float32 sigmoid", y.dtype, np.dtype(np.float32))
 
 
+@pytest.mark.extra
 def test_a_small_sigmoid_keeps_its_digits(dz):
     """A formula such as tanh(x / 2) / 2 + 1 / 2 rounds small values to 0."""
     y = dz.functions.log(dz.functions.sigmoid(np.array(-20, np.float32)))
     expect("log(sigmoid(-20)) in float32", y, -20)
 
 
-@pytest.mark.snapshot_only
-def test_sigmoid_of_unsigned_integers(dz):
-    expect("sigmoid of uint8 200", dz.functions.sigmoid(np.array([200], np.uint8)), [1])
+@pytest.mark.extra
+@pytest.mark.parametrize("name", ["sigmoid", "sigmoid_simple"])
+@pytest.mark.parametrize("dtype, value, right", [("uint8", 2, 0.880797), ("int8", -128, 0)])
+def test_sigmoid_of_whole_numbers(dz, name, dtype, value, right):
+    """In a byte, -2 is 254, and -(-128) is -128. Multiplying by -1.0 makes a float first."""
+    y = getattr(dz.functions, name)(np.array([value], dtype))
+    expect(f"{name} of the {dtype} value {value}", y, [right], rtol=1e-3)
 
 
 def test_two_layers_make_a_bump(dz):

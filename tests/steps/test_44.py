@@ -1,18 +1,9 @@
-"""Let layers own their parameters. Export `Parameter`, `Layer` and `layers` from the package.
-
-- `Parameter` is a subclass of `Variable`.
-- Calling a `Layer` passes every argument to its `forward`. `params()` yields each Parameter among
-  its attributes once, in the order of definition, looking inside layers, lists, tuples and dicts.
-  `cleargrads()` clears their gradients.
-- `layers.Linear(out_size, nobias=False, dtype=np.float32, in_size=None)` computes x @ W + b.
-  `W` is (in, out), drawn as `np.random.randn(in, out) * sqrt(1 / in)`. `b` is zeros, or None.
-  Without `in_size`, `W.data` is None until the first input supplies the size.
-"""
+"""Let layers own their parameters. Export `Parameter`, `Layer` and `layers` from the package."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def parameter(dz, name):
@@ -21,6 +12,42 @@ def parameter(dz, name):
 
 def names(layer):
     return " ".join(param.name for param in layer.params())
+
+
+def sized_by(dz, shape):
+    layer = dz.layers.Linear(2)
+    W, x = layer.W, np.ones(shape, np.float32)
+    expect("W.data before the first call", W.data, None)
+    y = layer(x)
+    expect(f"W's shape after an input of shape {shape}", np.shape(W.data), (3, 2))
+    expect("the result", y, x @ W.data, atol=1e-6)
+    expect("the result of a second call", layer(x), y)
+
+
+part(
+    "layer",
+    """
+    - Define `Parameter`, a subclass of `Variable` with nothing new.
+    - Define `Layer`. Calling a layer calls its `forward`, which a subclass defines.
+    - `named_params()` yields a pair (path, parameter) for each Parameter among the layer's
+      attributes, and inside the layers among them, at any depth. A path is the attributes' names,
+      joined by slashes: "W", or "hidden/W". Step 53 saves weights under these paths.
+    - `params()` yields the parameters alone, and `cleargrads()` clears the gradient of each.
+    """,
+    covers="Parameter layers/base.py",
+    where={
+        "core.py": "Add `Parameter`.",
+        "layers/base.py": "Make the file, with `Layer`.",
+    },
+    extra="""
+    - The paths are checked as an extra here, but you will need them in step 53.
+    - The search also goes into lists, tuples and dicts, whose index or key joins the path:
+      "blocks/0/W". It finds what is there at that moment, in the order of definition.
+    - A parameter with several paths comes once from `params`, and once a path from `named_params`.
+    - Plain values and keyword arguments reach `forward` as they are.
+    """,
+    hint="`vars(layer)` is a dict of the layer's attributes.",
+)
 
 
 def test_a_parameter_computes_like_a_variable(dz):
@@ -32,6 +59,47 @@ def test_a_parameter_computes_like_a_variable(dz):
     expect("the type of 3p", type(y), dz.Variable)
 
 
+def test_parameters_are_found_at_any_depth(dz):
+    """Test for Parameter, not Variable, and search each attribute that is a layer in turn."""
+    outer, middle, inner = dz.Layer(), dz.Layer(), dz.Layer()
+    outer.data, outer.size = dz.Variable(np.ones(2), "data"), 3
+    outer.a, middle.b, inner.c = (parameter(dz, name) for name in "abc")
+    outer.middle, middle.inner = middle, inner
+    found = " ".join(sorted(names(outer).split()))
+    expect("the sorted names of the parameters of three nested layers", found, "a b c")
+
+
+def test_calling_a_layer_runs_forward(dz):
+    """`__call__` hands on its inputs, and returns the result."""
+
+    class Product(dz.Layer):
+        def forward(self, x0, x1):
+            return x0 * x1
+
+    x0, x1 = dz.Variable(np.array(3.0)), dz.Variable(np.array(4.0))
+    expect("a layer that multiplies, on 3 and 4", Product()(x0, x1), 12)
+
+
+@pytest.mark.extra
+def test_each_parameter_comes_with_its_path(dz):
+    """A path is made of the attributes that lead to the parameter, and not of its own name."""
+    outer = dz.Layer()
+    outer.hidden, outer.scale = dz.Layer(), parameter(dz, "p")
+    outer.hidden.W = parameter(dz, "q")
+    found = " ".join(sorted(f"{path}={param.name}" for path, param in outer.named_params()))
+    expect("each path and its parameter's name", found, "hidden/W=q scale=p")
+
+
+@pytest.mark.extra
+def test_indices_and_keys_join_the_path(dz):
+    """One parameter may have several paths, and `named_params` gives them all."""
+    layer, p = dz.Layer(), parameter(dz, "p")
+    layer.blocks, layer.heads = [None, p], {"first": p}
+    paths = " ".join(path for path, _ in layer.named_params())
+    expect("the paths into a list and a dict", paths, "blocks/1 heads/first")
+
+
+@pytest.mark.extra
 def test_only_parameters_are_listed_and_in_order(dz):
     """Test for Parameter, not Variable, and keep the order: a set of names would shuffle it."""
     layer = dz.Layer()
@@ -41,6 +109,7 @@ def test_only_parameters_are_listed_and_in_order(dz):
     expect("the names of the parameters", names(layer), "z e b r a")
 
 
+@pytest.mark.extra
 def test_nested_layers_and_collections_are_searched(dz):
     """The search must go into layers, lists, tuples and dicts, even those filled later."""
     inner, outer = dz.Layer(), dz.Layer()
@@ -51,6 +120,7 @@ def test_nested_layers_and_collections_are_searched(dz):
     expect("the names of the parameters", names(outer), "a b c")
 
 
+@pytest.mark.extra
 def test_a_shared_parameter_is_listed_once(dz):
     """A parameter that is listed twice would be updated twice."""
     layer = dz.Layer()
@@ -60,6 +130,7 @@ def test_a_shared_parameter_is_listed_once(dz):
     expect("the names, for one parameter in three places", names(layer), "p")
 
 
+@pytest.mark.extra
 def test_a_removed_parameter_is_gone(dz):
     """A list of names that is kept on assignment goes stale."""
     layer = dz.Layer()
@@ -69,6 +140,7 @@ def test_a_removed_parameter_is_gone(dz):
     expect("the names after `layer.a = None` and `del layer.b`", names(layer), "c")
 
 
+@pytest.mark.extra
 def test_every_argument_reaches_forward(dz):
     """A layer is not a Function: it passes on plain values and keywords as they are."""
 
@@ -82,24 +154,55 @@ def test_every_argument_reaches_forward(dz):
 def test_cleargrads_reaches_inner_layers(dz):
     """`cleargrads` must clear all that `params` yields."""
     outer = dz.Layer()
-    outer.inner = dz.layers.Linear(2)
-    outer.inner(np.ones((3, 4))).backward()
-    expect("b.grad for three rows", outer.inner.b.grad, [3, 3])
+    outer.inner = dz.Layer()
+    outer.p, outer.inner.q = parameter(dz, "p"), parameter(dz, "q")
+    (outer.p * outer.inner.q).backward()
     outer.cleargrads()
-    expect("W.grad after cleargrads", outer.inner.W.grad, None)
-    expect("b.grad after cleargrads", outer.inner.b.grad, None)
+    expect("the layer's own gradient after cleargrads", outer.p.grad, None)
+    expect("the inner layer's gradient after cleargrads", outer.inner.q.grad, None)
 
 
-@pytest.mark.parametrize("shape", [(5, 3), (3,), (4, 5, 3)])
-def test_the_first_input_supplies_the_size(dz, shape):
-    """Fill the same Parameter, once, from the input's last axis."""
+part(
+    "linear-layer",
+    """
+    Define `layers.Linear(out_size, nobias=False, dtype=np.float32, in_size=None)`, a Layer that
+    computes x @ W + b for x of shape (rows, in).
+
+    - The Parameter `W` is (in, out), drawn as `np.random.randn(in, out) * sqrt(1 / in)`.
+    - The Parameter `b` is zeros of shape (out,). With `nobias`, it is None.
+    - Without `in_size`, `W.data` is None until the first input supplies the size.
+    """,
+    covers="layers/dense.py random_weights",
+    where={
+        "layers/dense.py": "Make the file, with `Linear`.",
+        "layers/base.py": "The course keeps a helper here that draws the weights.",
+    },
+    extra="""
+    - x may also be a vector of shape (in,), or have more than two axes. Its last axis is the size.
+    - `W` and `b` have exactly the given dtype.
+    """,
+)
+
+
+def test_the_first_input_supplies_the_size(dz):
+    """Fill the same Parameter, once, from the number of the input's columns."""
+    sized_by(dz, (5, 3))
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("shape", [(3,), (4, 5, 3)])
+def test_the_size_is_that_of_the_last_axis(dz, shape):
+    """A vector has no axis 1, and in a batch of matrices that axis counts the rows."""
+    sized_by(dz, shape)
+
+
+def test_both_parameters_get_a_gradient(dz):
+    """`forward` must compute with the Parameters themselves, and not with their arrays."""
     layer = dz.layers.Linear(2)
-    W, x = layer.W, np.ones(shape, np.float32)
-    expect("W.data before the first call", W.data, None)
-    y = layer(x)
-    expect(f"W's shape after an input of shape {shape}", np.shape(W.data), (3, 2))
-    expect("the result", y, x @ W.data, atol=1e-6)
-    expect("the result of a second call", layer(x), y)
+    layer(np.ones((3, 4))).backward()
+    expect("W.grad for three rows of ones", layer.W.grad, np.full((4, 2), 3))
+    expect("b.grad", layer.b.grad, [3, 3])
+    expect("the number of parameters", len(list(layer.params())), 2)
 
 
 def test_weights_are_scaled_by_the_fan_in(dz):
@@ -113,6 +216,7 @@ def test_weights_are_scaled_by_the_fan_in(dz):
 
 
 @pytest.mark.parametrize("options", [{}, {"dtype": np.float64}])
+@pytest.mark.extra
 def test_the_dtype_of_the_parameters(dz, options):
     """Convert after scaling: multiplying by a NumPy float64 widens a float32 array."""
     for param in dz.layers.Linear(2, in_size=2, **options).params():

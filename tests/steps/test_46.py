@@ -51,7 +51,10 @@ part(
     """,
     covers="optimizers/base.py",
     where={"optimizers/base.py": "Make the file, with `Optimizer` and `SGD`."},
-    extra="A hook may clear a parameter's gradient, and `update` then skips that parameter.",
+    extra="""
+    - A hook may clear a parameter's gradient, and `update` then skips that parameter.
+    - A parameter that the layer holds under two names moves once.
+    """,
 )
 
 
@@ -60,6 +63,7 @@ def test_two_steps_of_sgd(dz):
     two_steps(dz, "SGD", -0.03, 0.01)
 
 
+@pytest.mark.extra
 def test_a_shared_parameter_moves_once(dz):
     """Visit `params()`, which yields a parameter with two names once."""
     layer = holding(dz, p=[1])

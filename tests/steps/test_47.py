@@ -29,6 +29,13 @@ def extreme_along(dz, name, axis, keepdims):
     expect("x.grad", x.grad, 1.0 * (x.data == reduce(x.data, axis, keepdims=True)))
 
 
+def slope_of_root(dz, values, f):
+    x = V(dz, values)
+    with np.errstate(all="ignore"):
+        (f(x) ** 0.5).backward()
+    return x.grad
+
+
 part(
     "indexing",
     """
@@ -185,7 +192,7 @@ def test_cross_entropy_and_its_gradient(dz, name):
 
 
 def test_a_confident_mistake_has_a_finite_loss(dz):
-    """Clipping the probability caps the loss and loses the gradient. Use log-sum-exp."""
+    """exp(-1000) rounds to 0, so the loss must come from log-sum-exp, and not from softmax."""
     x = V(dz, [[0, 1000]], np.float32)
     loss = dz.functions.softmax_cross_entropy(x, np.array([0]))
     loss.backward()
@@ -265,28 +272,27 @@ def test_a_tiny_loss_keeps_its_digits(dz):
 
 
 part(
-    "extremes",
+    "clip",
     """
-    - Define `max` and `min` `(x, axis=None, keepdims=False)`, also as methods of Variable. The axis
-      may be a tuple. The gradient goes to the element that was chosen.
-    - Define `clip(x, x_min, x_max)`. Only elements inside the range pass a gradient.
+    Define `clip(x, x_min, x_max)`, which pulls each element into that range, as `np.clip` does.
+    Only the elements that it leaves as they were pass a gradient.
     """,
-    covers="functions/extremes.py Variable.max Variable.min",
+    covers="Clip clip functions/masks.py arrays.keep",
     where={
-        "functions/extremes.py": "Make the file, with the three functions.",
-        "core.py": "Add `Variable.max` and `Variable.min`.",
+        "functions/extremes.py": "Make the file, with `clip`.",
+        "functions/masks.py": "For the extras: make the file, with `keep`.",
+        "utils/arrays.py": "The course keeps a faster form of np.where(mask, x, 0) here.",
     },
     extra="""
-    An axis may be negative, ties share the gradient equally, and None leaves a side of `clip` open.
+    - None leaves a side of the range open.
+    - Define `keep(x, mask)`, for an array of booleans. It gives x where the mask is true, and 0
+      elsewhere, even in place of inf or nan. The two broadcast against each other. Its backward
+      keeps gy by the same mask, and sums that to the shape of x.
+    - An element that was moved gets 0 even if gy is inf, as after `** 0.5` at 0. So select the
+      gradient with `keep`, and do not multiply it by the mask.
     """,
+    hint="The mask is `x.data == y.data`.",
 )
-
-
-@pytest.mark.parametrize("keepdims", [False, True])
-@pytest.mark.parametrize("name, axis", [("max", 1), ("min", 0), ("max", (0, 1)), ("min", None)])
-def test_the_extreme_gets_the_gradient(dz, name, axis, keepdims):
-    """Restore the lost axes before comparing with x."""
-    extreme_along(dz, name, axis, keepdims)
 
 
 def test_clip_stops_the_gradient_of_what_it_moves(dz):
@@ -296,6 +302,69 @@ def test_clip_stops_the_gradient_of_what_it_moves(dz):
     y.backward()
     expect("clip([-1, 1, 3], 0, 2)", y, [0, 1, 2])
     expect("its gradient", x.grad, [0, 1, 0])
+
+
+@pytest.mark.extra
+def test_none_leaves_a_side_open(dz):
+    """An element passes its gradient if `clip` left it where it was."""
+    x = V(dz, [-1, 1, 3])
+    y = dz.functions.clip(x, 0, None)
+    y.backward()
+    expect("clip([-1, 1, 3], 0, None)", y, [0, 1, 3])
+    expect("its gradient", x.grad, [0, 1, 1])
+
+
+@pytest.mark.extra
+def test_what_clip_shuts_off_is_zero(dz):
+    """The root's slope at 0 is inf, and inf times a mask of 0 is nan."""
+    slope = slope_of_root(dz, [-4, 9], lambda x: dz.functions.clip(x, 0, 100))
+    expect("the gradient of clip([-4, 9], 0, 100) ** 0.5", slope, [0, 1 / 6])
+
+
+@pytest.mark.extra
+def test_keep_selects_in_both_directions(dz):
+    """What the mask shuts out must not matter, whether it is a value or a gradient."""
+    x = V(dz, [np.inf, np.nan, -2])
+    y = dz.functions.keep(x, np.array([False, False, True]))
+    expect("[inf, nan, -2], with only the last kept", y, [0, 0, -2])
+    y.grad = V(dz, [np.nan, np.inf, 5])
+    y.backward()
+    expect("x.grad for gy = [nan, inf, 5]", x.grad, [0, 0, 5])
+
+
+@pytest.mark.extra
+def test_keep_undoes_broadcasting(dz):
+    """An element that was kept in two places gets both gradients."""
+    x = V(dz, [[1], [2]])
+    y = dz.functions.keep(x, np.array([[True, True, False], [False, False, True]]))
+    y.backward()
+    expect("the column [1, 2] under a mask of shape (2, 3)", y, [[1, 1, 0], [0, 0, 2]])
+    expect("x.grad", x.grad, [[2], [1]])
+
+
+part(
+    "extremes",
+    """
+    Define `max` and `min` `(x, axis=None, keepdims=False)`, also as methods of Variable. The axis
+    may be a tuple. The gradient goes to the element that was chosen.
+    """,
+    covers="functions/extremes.py Variable.max Variable.min",
+    where={
+        "functions/extremes.py": "Add `max` and `min`.",
+        "core.py": "Add `Variable.max` and `Variable.min`.",
+    },
+    extra="""
+    - An axis may be negative, and ties share the gradient equally.
+    - An element that was not chosen gets 0 even if gy is inf: select the gradient, as in `clip`.
+    """,
+)
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+@pytest.mark.parametrize("name, axis", [("max", 1), ("min", 0), ("max", (0, 1)), ("min", None)])
+def test_the_extreme_gets_the_gradient(dz, name, axis, keepdims):
+    """Restore the lost axes before comparing with x."""
+    extreme_along(dz, name, axis, keepdims)
 
 
 @pytest.mark.extra
@@ -315,13 +384,17 @@ def test_a_tie_shares_the_gradient(dz):
 
 
 @pytest.mark.extra
-def test_none_leaves_a_side_open(dz):
-    """An element passes its gradient if `clip` left it where it was."""
-    x = V(dz, [-1, 1, 3])
-    y = dz.functions.clip(x, 0, None)
-    y.backward()
-    expect("clip([-1, 1, 3], 0, None)", y, [0, 1, 3])
-    expect("its gradient", x.grad, [0, 1, 1])
+@pytest.mark.parametrize("name, values", [("max", [-4, 0]), ("min", [4, 0])])
+def test_what_was_not_chosen_gets_zero(dz, name, values):
+    """The root's slope at 0 is inf, and inf times a mask of 0 is nan."""
+    slope = slope_of_root(dz, values, getattr(dz.functions, name))
+    expect(f"the gradient of {name}({values}) ** 0.5", slope, [0, np.inf])
+
+
+@pytest.mark.snapshot_only
+def test_a_mask_holds_booleans(dz):
+    with pytest.raises(TypeError, match="booleans"):
+        dz.functions.keep(np.ones(2), np.ones(2))
 
 
 @pytest.mark.snapshot_only

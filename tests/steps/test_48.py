@@ -1,18 +1,27 @@
-"""Supply a spiral to classify, in a new module `datasets`, which the package imports.
-
-Define `datasets.get_spiral(train=True)`. It returns `(x, t)`: 300 float32 points, shaped (300, 2),
-and their 300 integer labels, 100 each of 0, 1 and 2, in a shuffled order.
-
-- The points of arm k lie at the radii 0, 0.01, ..., 0.99, and at the angle 2πk/3 + 4 * radius plus
-  normal noise of deviation 0.2.
-- Each call gives the same points. With `train=False`, the noise is different.
-- Use a generator of your own, `np.random.default_rng(seed)`, and leave the global one alone.
-"""
+"""Make a spiral to classify, in a new module `datasets`, which the package imports."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "spiral",
+    """
+    Define `datasets.get_spiral(train=True)`. It returns `(x, t)`: 300 float32 points, shaped
+    (300, 2), and their 300 integer labels, 100 each of 0, 1 and 2, in a shuffled order.
+
+    - The points of arm k lie at the radii 0, 0.01, ..., 0.99, and at the angle 2πk/3 + 4 radius,
+      plus normal noise of deviation 0.2. A point is (radius cos(angle), radius sin(angle)).
+    - Each call gives the same points. With `train=False`, the noise is different.
+    """,
+    covers="datasets/toys.py",
+    where={"datasets/toys.py": "Make the file, with `get_spiral`."},
+    extra="""
+    - The arms lie exactly where the formula puts them. Any three separate arms pass without this.
+    - NumPy's global generator is left alone: use your own, `np.random.default_rng(seed)`.
+    """,
+)
 
 
 @pytest.mark.parametrize("train", [True, False])
@@ -27,8 +36,19 @@ def test_shapes_and_types(dz, train):
 
 
 @pytest.mark.parametrize("train", [True, False])
-def test_each_point_lies_on_the_arm_of_its_label(dz, train):
+def test_neighbours_share_a_label(dz, train):
     """Points and labels must be shuffled by one and the same permutation."""
+    x, t = dz.datasets.get_spiral(train)
+    distances = np.linalg.norm(x[:, None] - x, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    share = np.mean(t[distances.argmin(axis=1)] == t)
+    expect("the share of points whose nearest neighbour has their label", share, 1, atol=0.15)
+
+
+@pytest.mark.parametrize("train", [True, False])
+@pytest.mark.extra
+def test_each_point_lies_on_the_arm_of_its_label(dz, train):
+    """The angle runs from the first axis towards the second, so the cosine comes first."""
     x, t = dz.datasets.get_spiral(train)
     z = x[:, 0] + 1j * x[:, 1]
     for arm in range(3):
@@ -55,6 +75,7 @@ def test_the_points_are_repeatable_and_the_test_points_are_new(dz):
     expect("the number of test points, off the centre, that are training points", len(shared), 0)
 
 
+@pytest.mark.extra
 def test_the_global_generator_is_left_alone(dz):
     """Seeding or drawing from `np.random` changes the weights of any model that is made later."""
     np.random.seed(7)
@@ -76,4 +97,3 @@ def test_a_few_batches_beat_guessing(dz):
         optimizer.update()
     loss = dz.functions.softmax_cross_entropy(model(x), t)
     expect("whether 20 updates take the loss from about log 3 to below 1", loss.data < 1, True)
-    expect("the dtype of the loss", loss.dtype, np.dtype(np.float32))

@@ -1,24 +1,9 @@
-"""Put data behind `len` and indexing, and transform each sample on its way out.
-
-In `datasets`, with `Dataset` at the top level too:
-- `Dataset(train=True, transform=None, target_transform=None)` stores `train`, sets `data` and
-  `label` to None, and then calls `prepare()`, in which a subclass fills them in.
-- `len(d)` is the length of `data`. `d[i]` is `(transform(data[i]), target_transform(label[i]))`,
-  worked out at each request. Without labels, the second item is None. A slice or a list as the
-  index raises a TypeError.
-- `Spiral` is the `Dataset` of `get_spiral(train)`.
-
-In a new module `transforms`, classes whose objects are called on one sample, and never change it:
-- `Compose(transforms)` applies a list of transforms, first to last.
-- `Normalize(mean=0, std=1)` gives (x - mean) / std. Each is a number, or has one entry for each
-  channel (axis 0). Bytes and float32 come out as float32. A `std` of 0 raises a ValueError.
-- `Flatten()` makes a vector. `AsType(dtype)`, `ToFloat()` (float32) and `ToInt()` convert.
-"""
+"""Put data behind `len` and indexing, and transform each sample on its way out."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part, supply
 
 
 def dataset_of(dz, data, label=None, **options):
@@ -27,6 +12,49 @@ def dataset_of(dz, data, label=None, **options):
             self.data, self.label = data, label
 
     return Given(**options)
+
+
+part(
+    "compose",
+    """
+    A transform is anything that can be called on one sample. In a new module `transforms`, which
+    the package imports, define `Compose(transforms)`. Its objects apply a list of transforms,
+    first to last. With an empty list they return the sample as it is.
+    """,
+    covers="Compose Transform",
+    where={"transforms/arrays.py": "Make the file, with `Compose`."},
+)
+
+
+def test_compose_goes_from_first_to_last(dz):
+    """Each transform gets the result of the one before it in the list."""
+    chain = dz.transforms.Compose([lambda x: x + 1, lambda x: x * 10])
+    expect("2, plus one, times ten", chain(2), 30, wrong={21: "The list was applied backwards."})
+    expect("2 through an empty Compose", dz.transforms.Compose([])(2), 2)
+
+
+part(
+    "dataset",
+    """
+    Define these in `datasets`, and export `Dataset` from the package too.
+
+    - `Dataset(train=True, transform=None, target_transform=None)` stores `train`, sets `data` and
+      `label` to None, and then calls `prepare()`, in which a subclass fills them in.
+    - `len(d)` is the length of `data`. `d[i]` is the pair of transform(data[i]) and
+      target_transform(label[i]), worked out at each request. i may be a NumPy integer. A transform
+      that is None changes nothing. Without labels, the second item is None.
+    - `Spiral` is the `Dataset` of `get_spiral(train)`.
+    """,
+    covers="datasets/base.py Spiral",
+    where={
+        "datasets/base.py": "Make the file, with `Dataset`.",
+        "datasets/toys.py": "Add `Spiral`.",
+    },
+    extra="""
+    - A slice or a list as the index raises a TypeError.
+    - Making a `Spiral` leaves NumPy's global generator alone.
+    """,
+)
 
 
 def test_length_and_indexing(dz):
@@ -60,6 +88,7 @@ def test_transforms_run_at_every_request(dz):
 
 
 @pytest.mark.parametrize("index", [slice(0, 2), [0, 1]], ids=["slice", "list"])
+@pytest.mark.extra
 def test_several_indices_are_refused(dz, index):
     """A transform expects one sample, so an index that picks several must raise a TypeError."""
     dataset = dataset_of(dz, np.zeros((3, 2)))
@@ -77,6 +106,7 @@ def test_spiral_serves_the_points_of_get_spiral(dz, train):
     expect("its label 5", spiral[5][1], t[5])
 
 
+@pytest.mark.extra
 def test_spiral_leaves_the_global_generator_alone(dz):
     """Making a data set must neither seed `np.random` nor draw from it."""
     np.random.seed(7)
@@ -86,11 +116,17 @@ def test_spiral_leaves_the_global_generator_alone(dz):
     expect("np.random.rand() after seed(7) and Spiral()", np.random.rand(), right)
 
 
-def test_compose_goes_from_first_to_last(dz):
-    """Each transform gets the result of the one before it in the list."""
-    chain = dz.transforms.Compose([lambda x: x + 1, lambda x: x * 10])
-    expect("2, plus one, times ten", chain(2), 30, wrong={21: "The list was applied backwards."})
-    expect("2 through an empty Compose", dz.transforms.Compose([])(2), 2)
+part(
+    "normalize",
+    """
+    Define the transform `Normalize(mean=0, std=1)`, which returns (x - mean) / std as a new array.
+    Each setting is a number, or a list with one entry for each channel: axis 0 of the sample.
+    """,
+    covers="Normalize",
+    where={"transforms/arrays.py": "Add `Normalize`."},
+    extra="Bytes and float32 come out as float32. A `std` that holds a 0 raises a ValueError.",
+    hint="For a sample of three axes, reshape the means to (-1, 1, 1).",
+)
 
 
 def test_normalize_makes_a_new_array(dz):
@@ -109,6 +145,7 @@ def test_normalize_lines_up_with_the_channels(dz):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.extra
 def test_normalize_gives_float32(dz, dtype):
     """Convert first: bytes wrap around below 0, and a float64 mean would make float64."""
     got = dz.transforms.Normalize(np.array([128.0]), 2)(np.array([[0, 130]], dtype))
@@ -116,10 +153,20 @@ def test_normalize_gives_float32(dz, dtype):
     expect("its dtype", got.dtype, np.dtype(np.float32))
 
 
+@pytest.mark.extra
 def test_a_deviation_of_zero_is_refused(dz):
     """Dividing by 0 would fill the samples with inf and nan, so raise a ValueError."""
     with pytest.raises(ValueError):
         dz.transforms.Normalize(0, [1, 0])(np.ones(2))
+
+
+supply(
+    "Flatten AsType ToFloat ToInt",
+    """
+    Four more in `transforms`: `Flatten()` makes a vector of a sample, and `AsType(dtype)`,
+    `ToFloat()` (float32) and `ToInt()` convert it.
+    """,
+)
 
 
 def test_flatten_and_the_conversions(dz):
