@@ -71,6 +71,47 @@ def convolve(answer: Any) -> None:
                 raise Wrong(f"No gradient reached `{name}`: using `.data` cuts the graph.")
 
 
+_VISITED = """
+def visited(x, i, j, kernel_size, stride):
+    (KH, KW), (SH, SW) = kernel_size, stride
+    OH, OW = (x.shape[2] - KH) // SH + 1, (x.shape[3] - KW) // SW + 1
+    return x[:, :, i : i + SH * OH : SH, j : j + SW * OW : SW]
+"""
+
+
+@exercise(
+    "55.visited",
+    hints=(
+        "Count the places down and across first. The cell starts at (i, j), and visits that many.",
+        "With `OH = (H - KH) // SH + 1`, the rows are `i : i + SH * OH : SH`. Do the same across.",
+    ),
+    solution=_VISITED,
+    reason="Every cell makes the same moves as the window, and only starts somewhere else.",
+    mistakes={
+        _VISITED.replace("i + SH * OH", "").replace("j + SW * OW", ""): "over the edge",
+        _VISITED.replace(" : SH,", ",").replace(" : SW]", "]"): "a step",
+    },
+)
+def visited(answer: Any) -> None:
+    x = np.arange(2 * 3 * 8 * 11).reshape(2, 3, 8, 11)
+    for kernel, stride in [((3, 4), (2, 3)), ((2, 2), (3, 1)), ((4, 2), (1, 2))]:
+        patches = F.im2col(x, kernel, stride, to_matrix=False).data
+        for i, j in np.ndindex(kernel):
+            got, right = np.asarray(answer(x, i, j, kernel, stride)), patches[:, :, i, j]
+            if np.array_equal(got, right):
+                continue
+            given = f"Cell ({i}, {j}) of a window {kernel}, with stride {stride} on {x.shape},"
+            (SH, SW), (OH, OW), cause = stride, right.shape[2:], ""
+            if np.array_equal(got, x[:, :, i::SH, j::SW]):
+                cause = " The slice needs an end: the last windows would hang over the edge."
+            elif np.array_equal(got, x[:, :, i : i + SH * OH, j : j + SW * OW]):
+                cause = " That is every pixel on the way: give the slice a step."
+            if got.shape != right.shape:
+                raise Wrong(f"{given} gave shape {got.shape}, not {right.shape}.{cause}")
+            at = tuple(np.argwhere(got != right)[0].tolist())
+            raise Wrong(f"{given} gave pixel number {got[at]} at {at}, not {right[at]}.")
+
+
 @exercise(
     "55.stitch",
     hints=(

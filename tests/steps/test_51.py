@@ -1,21 +1,4 @@
-"""Add the ReLU activations, and data sets of real images.
-
-In `functions`, keeping the dtype, and differentiable to any order:
-- `relu(x)` is max(x, 0). Its slope at 0 is 0.
-- `leaky_relu(x, slope=0.2)` is x where x > 0, and slope * x elsewhere.
-
-In `datasets`, `MNIST` and `FashionMNIST`, each `(train=True, transform=..., target_transform=None,
-folder=None)`, with a static method `labels()` that gives a dict from class number to name.
-- `folder` holds train-images-idx3-ubyte.gz and train-labels-idx1-ubyte.gz, and the same with t10k
-  in place of train for the test set. A missing file raises a FileNotFoundError.
-- Each is gzipped: the bytes 0, 0, 8 and the number of axes, then the length of each axis as a
-  big-endian 4-byte integer, then one byte for each element.
-- By default a sample is 784 float32 values, the bytes over 255. With `transform=None` it is the
-  bytes, shaped (1, 28, 28). Labels are integers.
-
-Without `folder`, the files come from `utils.get_file(url, file_name=None)`, which downloads a file
-once and returns its path. These tests download nothing.
-"""
+"""Add the ReLU activations, in `functions`. The data sets of real images are supplied."""
 
 import gzip
 import struct
@@ -23,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part, supply
 
 PIXELS = (np.arange(3 * 28 * 28) % 256).astype(np.uint8).reshape(3, 28, 28)
 
@@ -43,15 +26,90 @@ def folder(tmp_path_factory):
     return path
 
 
+def second_derivative_of_square(dz, name, right):
+    x = dz.Variable(np.array([-1.0, 3.0]))
+    (getattr(dz.functions, name)(x) ** 2).backward(create_graph=True)
+    gx = x.grad
+    x.cleargrad()
+    gx.backward()
+    expect(f"the second derivative of {name}(x)² at [-1, 3]", x.grad, right)
+
+
+def single_float32(dz, name, value, slope):
+    x = dz.Variable(np.array(-2, np.float32))
+    y = getattr(dz.functions, name)(x)
+    y.backward()
+    expect(f"{name} of a 0-d float32 -2", y, value)
+    expect("its dtype", y.dtype, np.dtype(np.float32))
+    expect("its gradient", x.grad, slope)
+    expect("the dtype of its gradient", x.grad.dtype, np.dtype(np.float32))
+
+
+def slope_of_root(dz, activation):
+    x = dz.Variable(np.array([-4.0, 9.0]))
+    with np.errstate(all="ignore"):  # the root's own slope at 0 is infinite
+        (activation(x) ** 0.5).backward()
+    return x.grad
+
+
+part(
+    "relu",
+    """
+    Define `relu(x)`: max(x, 0), in a new array. The gradient passes where x > 0, and is 0
+    elsewhere, also at 0. The backward pass must itself be differentiable.
+    """,
+    covers="ReLU relu",
+    where={"functions/activations.py": "Add `relu` and its class."},
+    extra="""
+    - A 0-d input works, and float32 stays float32, in the gradient too.
+    - Where x <= 0 the gradient is 0 even if an infinite one arrives, so `relu(x) ** 0.5` has the
+      slope 0 at -4, and not nan. Step 47's `keep(gy, mask)` selects without multiplying.
+    """,
+)
+
+
 def test_relu(dz):
     """The gradient that arrives passes where the input was above 0, and nowhere else."""
     x = dz.Variable(np.array([-2.0, 0.0, 5.0]))
     y = dz.functions.relu(x)
     (3 * y).backward()
     expect("relu([-2, 0, 5])", y, [0, 0, 5])
-    wrong = {(0, 3, 3): "The slope at 0 is 0.", (0, 0, 1): "The mask was not multiplied by gy."}
+    wrong = {(0, 3, 3): "The slope at 0 is 0.", (0, 0, 1): "That is the mask alone, without gy."}
     expect("the gradient of 3 * relu(x) there", x.grad, [0, 0, 3], wrong=wrong)
     expect("x afterwards", x, [-2, 0, 5])
+
+
+def test_a_second_derivative_passes_through_relu(dz):
+    """`backward` must work on the Variable `gy`. Using `gy.data` cuts the backward graph."""
+    second_derivative_of_square(dz, "relu", [0, 2])
+
+
+@pytest.mark.extra
+def test_relu_of_a_single_float32(dz):
+    """A mask of float64 numbers turns a float32 network into a float64 one."""
+    single_float32(dz, "relu", 0, 0)
+
+
+@pytest.mark.extra
+def test_relu_stops_an_infinite_gradient(dz):
+    """Infinity times 0 is nan, so a mask must select and not multiply."""
+    got = slope_of_root(dz, dz.functions.relu)
+    expect("the gradient of relu(x) ** 0.5 at [-4, 9]", got, [0, 1 / 6])
+
+
+part(
+    "leaky-relu",
+    """
+    Define `leaky_relu(x, slope=0.2)`: x where x > 0, and slope times x elsewhere, for any slope.
+    At 0 its derivative is `slope`. The backward pass must itself be differentiable.
+    """,
+    covers="LeakyReLU leaky_relu",
+    where={"functions/activations.py": "Add `leaky_relu` and its class."},
+    extra="""
+    - A 0-d input works, and float32 stays float32, in the gradient too.
+    - An infinite gradient never turns into nan. With a slope of 0, it stops where x <= 0.
+    """,
+)
 
 
 @pytest.mark.parametrize("options, slope", [({}, 0.2), ({"slope": 0.5}, 0.5), ({"slope": 2}, 2)])
@@ -64,35 +122,39 @@ def test_leaky_relu(dz, options, slope):
     expect("the gradient of three times that", x.grad, [3 * slope, 3 * slope, 3])
 
 
-@pytest.mark.parametrize("name, value, slope", [("relu", 0, 0), ("leaky_relu", -0.4, 0.2)])
-def test_a_single_number(dz, name, value, slope):
-    """Arithmetic on a 0-d array gives a scalar, so `y[mask] = ...` fails. Use `np.where`."""
-    x = dz.Variable(np.array(-2.0))
-    y = getattr(dz.functions, name)(x)
-    y.backward()
-    expect(f"{name}(-2)", y, value)
-    expect("its gradient", x.grad, slope)
+def test_a_second_derivative_passes_through_leaky_relu(dz):
+    """`backward` must work on the Variable `gy`. Using `gy.data` cuts the backward graph."""
+    second_derivative_of_square(dz, "leaky_relu", [0.08, 2])
 
 
-@pytest.mark.parametrize("name", ["relu", "leaky_relu"])
-def test_float32_stays_float32(dz, name):
-    """A mask of float64 numbers turns a float32 network into a float64 one."""
-    x = dz.Variable(np.float32([-1, 2]))
-    y = getattr(dz.functions, name)(x)
-    y.backward()
-    expect(f"the dtype of {name} of float32", y.dtype, np.dtype(np.float32))
-    expect("the dtype of its gradient", x.grad.dtype, np.dtype(np.float32))
+@pytest.mark.extra
+def test_leaky_relu_of_a_single_float32(dz):
+    """Arithmetic on a 0-d array gives a scalar, so `y[mask] = ...` fails. `np.where` does not."""
+    single_float32(dz, "leaky_relu", -0.4, 0.2)
 
 
-@pytest.mark.parametrize("name, right", [("relu", [0, 2]), ("leaky_relu", [0.08, 2])])
-def test_a_second_derivative_passes_through(dz, name, right):
-    """`backward` must multiply the Variable `gy`. Using `gy.data` cuts the backward graph."""
-    x = dz.Variable(np.array([-1.0, 3.0]))
-    (getattr(dz.functions, name)(x) ** 2).backward(create_graph=True)
-    gx = x.grad
-    x.cleargrad()
-    gx.backward()
-    expect(f"the second derivative of {name}(x)² at [-1, 3]", x.grad, right)
+@pytest.mark.extra
+def test_leaky_relu_makes_no_nan_of_an_infinite_gradient(dz):
+    """Infinity times 0 is nan, whether the 0 is in a mask or is the slope."""
+    got = slope_of_root(dz, lambda x: dz.functions.leaky_relu(x, 0))
+    expect("the gradient of leaky_relu(x, 0) ** 0.5 at [-4, 9]", got, [0, 1 / 6])
+    x = dz.Variable(np.array([-4.0, 9.0]))
+    with np.errstate(all="ignore"):
+        (dz.functions.leaky_relu(x) * np.full(2, np.inf)).backward()
+    expect("the gradient of leaky_relu(x) * inf there", x.grad, [np.inf, np.inf])
+
+
+supply(
+    "datasets/mnist.py utils/download.py",
+    """
+    - `datasets.MNIST` and `datasets.FashionMNIST`, each `(train=True, transform=...,
+      target_transform=None, folder=None)`, are subclasses of your `Dataset`. A sample is 784
+      float32 values from 0 to 1, or with `transform=None` bytes shaped (1, 28, 28). `labels()`
+      names the classes. The four IDX files come from `folder`, or else from a download.
+    - `utils.get_file(url, file_name=None, checksum=None)` downloads a file once, and returns its
+      path. These tests download nothing.
+    """,
+)
 
 
 @pytest.mark.parametrize("name", ["MNIST", "FashionMNIST"])
