@@ -1,12 +1,16 @@
-"""Nothing new to define: the graph already holds what a drawing needs.
-
-Every call of a function is a node of its own, and `inputs` has one entry for each arrow that comes
-in, in the order of the arguments. A failure here points to a fault in an earlier step.
-"""
+"""Nothing new to define: the graph already holds what a drawing needs."""
 
 import numpy as np
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "nodes-and-edges",
+    """
+    Every call of a function is a node of its own, and `inputs` has one entry for each arrow that
+    comes in, in the order of the arguments. A failure here points to a fault in an earlier step.
+    """,
+)
 
 
 def test_two_calls_are_two_nodes(dz):

@@ -1,16 +1,11 @@
-"""Add the sine.
-
-- Define `functions.sin(x)`, elementwise and in radians. Its slope is cos x.
-
-A Taylor series for the sine, summed in a Python loop, must give the same value and slope with no
-further code: 0.7071 for both at π/4.
-"""
+"""Add the sine, and differentiate a series for it."""
 
 import math
 
 import numpy as np
+import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def taylor_sin(x, tolerance):
@@ -21,6 +16,17 @@ def taylor_sin(x, tolerance):
         term = (-1) ** (n // 2) / math.factorial(n) * x**n
         y = y + term
     return y
+
+
+part(
+    "sin",
+    """
+    In `functions`, define `sin(x)`, element by element and in radians. Its slope is cos x.
+    """,
+    covers="Sin sin",
+    where={"functions/elementary.py": "Add the class `Sin`, and `sin`."},
+    extra="float32 stays float32, in the result and in the gradient.",
+)
 
 
 def test_sine_at_a_quarter_of_pi(dz):
@@ -44,20 +50,37 @@ def test_the_slope_is_the_cosine_of_the_input_times_gy(dz):
     expect("x.grad for 3 sin(x) at 2", x.grad, 3 * math.cos(2), wrong=wrong)
 
 
-def test_sine_works_on_each_element_and_keeps_float32(dz):
-    """Use NumPy's sine and cosine, which take whole arrays and keep their dtype."""
-    x = dz.Variable(np.array([[0, np.pi / 2, np.pi]], dtype=np.float32))
+def test_sine_works_on_each_element(dz):
+    """Use NumPy's sine and cosine, which take whole arrays."""
+    x = dz.Variable(np.array([[0, np.pi / 2, np.pi]]))
     y = dz.functions.sin(x)
     y.backward()
     expect("sin([[0, π/2, π]])", y, [[0, 1, 0]], atol=1e-6)
     expect("x.grad for sin at [[0, π/2, π]]", x.grad, [[1, 0, -1]], atol=1e-6)
+
+
+@pytest.mark.extra
+def test_float32_stays_float32(dz):
+    """NumPy's sine and cosine keep the dtype of their input."""
+    x = dz.Variable(np.array([1, 2], dtype=np.float32))
+    y = dz.functions.sin(x)
+    y.backward()
     expect("the dtype of the sine of float32", y.dtype, np.float32)
     expect("the dtype of its gradient", x.grad.dtype, np.float32)
 
 
+part(
+    "series",
+    """
+    There is nothing to define. A Taylor series for the sine, summed in a Python loop, must have the
+    cosine for its slope, and a graph with one addition for each further term.
+    """,
+)
+
+
 def test_the_series_has_the_cosine_for_its_slope(dz):
     """x is used by every term, and the gradients from all of them must be added."""
-    for at in (np.pi / 4, 2.0, 0.0):
+    for at in (np.pi / 4, 2.0, -1.0):
         x = dz.Variable(np.array(at))
         y = taylor_sin(x, 1e-4)
         y.backward()

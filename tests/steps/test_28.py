@@ -1,14 +1,10 @@
-"""Nothing new to define: gradient descent is a loop of compute, clear, backward and update.
-
-The Rosenbrock function has gradient (-2, 400) at (0, 2). A variable must go on working after its
-`data` is updated, in place or by assignment. A failure here points to a fault in an earlier step.
-"""
+"""Nothing new to define: gradient descent is a loop of compute, clear, backward and update."""
 
 import numpy as np
 import pytest
 
 from dezero_steps import step28
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def rosenbrock(x, y):
@@ -22,9 +18,23 @@ def descend(dz, steps):
         x.cleargrad()
         y.cleargrad()
         z.backward()
-        x.data -= 0.001 * np.asarray(x.grad)
-        y.data -= 0.001 * np.asarray(y.grad)
+        x.data -= 0.001 * numbers(x.grad)
+        y.data -= 0.001 * numbers(y.grad)
     return [x.data, y.data]
+
+
+def numbers(gradient):
+    """A gradient's array, whether or not the framework has come to put it in a variable."""
+    return gradient.data if hasattr(gradient, "creator") else gradient
+
+
+part(
+    "descent",
+    """
+    The Rosenbrock function has gradient (-2, 400) at (0, 2). A variable must go on working after
+    its `data` is updated, in place or by assignment. A failure here points to an earlier step.
+    """,
+)
 
 
 def test_the_gradient_at_the_start(dz):
@@ -50,7 +60,7 @@ def test_data_may_be_replaced_by_a_numpy_scalar(dz):
     for _ in range(3):
         x.cleargrad()
         (x**2).backward()
-        x.data = x.data - 0.25 * np.asarray(x.grad)
+        x.data = x.data - 0.25 * numbers(x.grad)
     expect("x after three steps of 0.25 on x² from 1", x, 0.125)
 
 

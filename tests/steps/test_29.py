@@ -1,12 +1,8 @@
-"""Nothing new to define: Newton's method, with a second derivative that is worked out by hand.
-
-On x⁴ - 2x², the step x - f'(x) / f''(x) leads from 2 to 1 in seven steps, with f' from `backward`.
-A failure here points to a fault in an earlier step.
-"""
+"""Nothing new to define: Newton's method, with a second derivative that is worked out by hand."""
 
 import numpy as np
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def path_from(dz, start, steps, rate=lambda x: 1 / (12 * x**2 - 4)):
@@ -16,9 +12,23 @@ def path_from(dz, start, steps, rate=lambda x: 1 / (12 * x**2 - 4)):
     for _ in range(steps):
         x.cleargrad()
         (x**4 - 2 * x**2).backward()
-        x.data -= rate(x.data) * np.asarray(x.grad)
+        x.data -= rate(x.data) * numbers(x.grad)
         path.append(float(x.data))
     return path
+
+
+def numbers(gradient):
+    """A gradient's array, whether or not the framework has come to put it in a variable."""
+    return gradient.data if hasattr(gradient, "creator") else gradient
+
+
+part(
+    "newton",
+    """
+    On x⁴ - 2x², the step x - f'(x) / f''(x) leads from 2 to 1 in seven steps, with f' from
+    `backward`. A failure here points to a fault in an earlier step.
+    """,
+)
 
 
 def test_newton_arrives_in_seven_steps(dz):

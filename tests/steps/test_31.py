@@ -1,12 +1,18 @@
-"""Nothing new to define: a backward pass written by hand, on variables, can be differentiated.
-
-With a = x² and y = a², the lines `ga = gy * 2 * a` and `gx = ga * 2 * x` give 32 at x = 2, and
-`gx.backward()` gives 48. A failure here points to a fault in an earlier step.
-"""
+"""Nothing new to define: a backward pass written by hand, on variables, can be differentiated."""
 
 import numpy as np
+import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "by-hand",
+    """
+    With a = x² and y = a², the lines ga = gy * 2 * a and gx = ga * 2 * x give 32 at x = 2, and a
+    pass from gx gives 48. A failure here points to a fault in an earlier step.
+    """,
+    extra="The 48 is found even if an earlier pass, with `retain_grad`, left a gradient on a.",
+)
 
 
 def test_a_backward_graph_built_by_hand_gives_the_second_derivative(dz):
@@ -30,6 +36,7 @@ def test_an_array_cuts_its_path(dz):
     expect("x.grad for 4 * a * x.data with a = x², at 2", x.grad, 32)
 
 
+@pytest.mark.extra
 def test_a_second_pass_may_share_part_of_the_first_graph(dz):
     """A pass must leave the graph whole, and must not resend gradients from an earlier pass."""
     x = dz.Variable(np.array(2.0))

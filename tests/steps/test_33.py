@@ -1,18 +1,23 @@
-"""Nothing new to define: Newton's method runs on derivatives that the engine finds.
-
-For x⁴ - 2x² at 2 they are 24 and 44, or 68 without `cleargrad` between the passes, and seven steps
-reach 1. A failure here points to a fault in step 32.
-"""
+"""Nothing new to define: Newton's method runs on derivatives that the engine finds."""
 
 import numpy as np
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def recorded_slope(x):
     x.cleargrad()
     (x**4 - 2 * x**2).backward(create_graph=True)
     return x.grad
+
+
+part(
+    "newton",
+    """
+    For x⁴ - 2x² at 2 they are 24 and 44, or 68 without `cleargrad` between the passes, and seven
+    steps reach 1. A failure here points to a fault in step 32.
+    """,
+)
 
 
 def test_both_derivatives(dz):

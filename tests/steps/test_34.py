@@ -1,13 +1,9 @@
-"""Nothing new to define: repeating a recorded pass gives derivatives of any order.
-
-Those of sin cycle with period four, at every element of an array. Those of a polynomial run out:
-`grad` is then zero or None, and never nan. A failure here points to a fault in step 32.
-"""
+"""Nothing new to define: repeating a recorded pass gives derivatives of any order."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def derivatives(y, x, highest):
@@ -20,6 +16,16 @@ def derivatives(y, x, highest):
         yield 0 if y is None else y
 
 
+part(
+    "any-order",
+    """
+    Those of sin cycle with period four, at every element of an array. A failure here points to a
+    fault in step 32.
+    """,
+    extra="Those of x ** n run out, even at 0: `grad` is then zero or None, and never nan.",
+)
+
+
 def test_the_derivatives_of_sin_cycle(dz):
     """Sin.backward must use the framework's cos, and Cos.backward its sin, with a minus sign."""
     x = dz.Variable(np.array([-2.0, 0.0, 1.0]))
@@ -27,6 +33,7 @@ def test_the_derivatives_of_sin_cycle(dz):
         expect(f"order {order} of sin at [-2, 0, 1]", got, np.sin(x.data + order * np.pi / 2))
 
 
+@pytest.mark.extra
 @pytest.mark.parametrize(
     "power, right", [(1, [1, 0, 0, 0]), (2, [0, 2, 0, 0]), (3, [0, 0, 6, 0, 0])], ids=str
 )

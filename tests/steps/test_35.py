@@ -1,13 +1,21 @@
-"""Define `functions.tanh(x)`, the hyperbolic tangent, with derivatives of every order.
-
-Its slope is 1 - y², where y is its output. It keeps the dtype of a float input, and does not
-overflow for large inputs.
-"""
+"""Add the hyperbolic tangent, with derivatives of every order."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "tanh",
+    """
+    In `functions`, define `tanh(x)`, element by element. NumPy's own does not overflow for a large
+    x, so call that. The slope is 1 - y², where y is the output: use it as a variable.
+    """,
+    covers="Tanh tanh",
+    where={"functions/elementary.py": "Add the class `Tanh`, and `tanh`."},
+    extra="float32 stays float32, in the result and in the gradient.",
+    hint="`self.outputs[0]` is a weak reference. Call it to get y.",
+)
 
 
 def test_value_and_slope(dz):
@@ -39,6 +47,7 @@ def test_large_inputs(dz):
     expect("its slope there", x.grad, [0, 0])
 
 
+@pytest.mark.extra
 def test_float32_stays_float32(dz):
     """The 1 in 1 - y² must take the dtype of y."""
     x = dz.Variable(np.array([1.0], np.float32))

@@ -1,14 +1,18 @@
-"""Nothing new to define: confirm that your framework is right for tensors.
-
-- An elementwise function works on an array of any shape, and a gradient has its variable's shape.
-- If `y.grad` is set to a Variable v before `y.backward()`, then `x.grad` is the vector-Jacobian
-  product of v. If it is not set, v is all ones.
-- A Function's output may have a different shape from its input.
-"""
+"""Nothing new to define: confirm that your framework is right for tensors."""
 
 import numpy as np
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
+
+part(
+    "tensors",
+    """
+    - An elementwise function works on any shape, and a gradient has its variable's shape.
+    - If `y.grad` is set to a Variable v before `y.backward()`, then `x.grad` is the vector-Jacobian
+      product of v. If it is not set, v is all ones.
+    - A Function's output may have a different shape from its input.
+    """,
+)
 
 
 def test_a_gradient_has_the_shape_of_its_variable(dz):

@@ -1,16 +1,11 @@
-"""Make the gradients of `+`, `-`, `*`, `/` and `**` right when NumPy broadcasts their inputs.
-
-Either input may be stretched, or both. Find each gradient in the shape of the output, and then sum
-it to the shape of its input with `functions.sum_to`, so that it can be differentiated again.
-There are no new names.
-"""
+"""Make the gradients of arithmetic right when NumPy broadcasts its inputs."""
 
 import operator
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 SLOPES = {
     "+": (operator.add, lambda a, b: (1, 1)),
@@ -19,6 +14,35 @@ SLOPES = {
     "/": (operator.truediv, lambda a, b: (1 / b, -a / b**2)),
     "**": (operator.pow, lambda a, b: (b * a ** (b - 1), a**b * np.log(a))),
 }
+
+
+def expect_both_stretched(dz, sign):
+    operation, slopes = SLOPES[sign]
+    a, b = dz.Variable(np.array([[2.0], [3.0]])), dz.Variable(np.array([1.0, 2.0, 4.0]))
+    gy = np.arange(1.0, 7.0).reshape(2, 3)
+    y = operation(a, b)
+    y.grad = dz.Variable(gy.copy())
+    y.backward()
+    in_a, in_b = slopes(a.data, b.data)
+    given = f"for a {sign} b, with shapes (2, 1) and (3,)"
+    expect(f"a.grad {given}", a.grad, (gy * in_a).sum(axis=1, keepdims=True))
+    expect(f"b.grad {given}", b.grad, (gy * in_b).sum(axis=0))
+
+
+part(
+    "broadcasting",
+    """
+    In +, -, * and /, either input may be stretched, or both. In each rule, find the two gradients
+    as before, in the shape of the output. Then sum each to the shape of its own input with
+    `functions.sum_to`, so that it can be differentiated again. There are no new names.
+    """,
+    covers="functions/arithmetic.py",
+    where={"functions/arithmetic.py": "End each rule for two inputs with those sums."},
+    extra="""
+    - The same goes for **, where the exponent is an array or a variable.
+    - A float32 variable's gradient is still float32 once it has been summed.
+    """,
+)
 
 
 def test_a_scalar_times_a_vector(dz):
@@ -30,19 +54,10 @@ def test_a_scalar_times_a_vector(dz):
     expect("prices.grad for 0.5 * prices", prices.grad, [0.5, 0.5, 0.5])
 
 
-@pytest.mark.parametrize("sign", SLOPES)
+@pytest.mark.parametrize("sign", "+-*/")
 def test_both_inputs_stretched(dz, sign):
     """Multiply by the slope first, and then sum each gradient to the shape of its own input."""
-    operation, slopes = SLOPES[sign]
-    a, b = dz.Variable(np.array([[2.0], [3.0]])), dz.Variable(np.array([1.0, 2.0, 4.0]))
-    gy = np.arange(1.0, 7.0).reshape(2, 3)
-    y = operation(a, b)
-    y.grad = dz.Variable(gy.copy())
-    y.backward()
-    in_a, in_b = slopes(a.data, b.data)
-    given = f"for a {sign} b, with shapes (2, 1) and (3,)"
-    expect(f"a.grad {given}", a.grad, (gy * in_a).sum(axis=1, keepdims=True))
-    expect(f"b.grad {given}", b.grad, (gy * in_b).sum(axis=0))
+    expect_both_stretched(dz, sign)
 
 
 def test_equal_sizes_are_not_equal_shapes(dz):
@@ -57,7 +72,6 @@ def test_a_variable_stretched_by_an_array(dz):
     """The other operand may be a plain array, on either side."""
     array = np.array([1.0, 2.0])
     for given, f, right in (
-        ("x ** [1, 2]", lambda x: x**array, 7),
         ("[1, 2] - x", lambda x: array - x, -2),
         ("[1, 2] / x", lambda x: array / x, -1 / 3),
         ("x + [1, 2]", lambda x: x + array, 2),
@@ -65,14 +79,6 @@ def test_a_variable_stretched_by_an_array(dz):
         x = dz.Variable(np.array(3.0))
         f(x).backward()
         expect(f"x.grad for {given} at 3", x.grad, right)
-
-
-def test_a_float32_offset_keeps_its_dtype(dz):
-    """Summing a gradient must not change its dtype."""
-    b = dz.Variable(np.zeros(3, dtype=np.float32))
-    (np.ones((4, 3), dtype=np.float32) + b).backward()
-    expect("b.grad after adding b to four rows", b.grad, [4, 4, 4])
-    expect("its dtype", b.grad.dtype, np.float32)
 
 
 def test_second_derivatives(dz):
@@ -84,3 +90,21 @@ def test_second_derivatives(dz):
     x.cleargrad()
     gx.backward()
     expect("its second derivative", x.grad, 28)
+
+
+@pytest.mark.extra
+def test_a_power_stretches_its_inputs_too(dz):
+    """An exponent that is an array or a variable is a second input."""
+    expect_both_stretched(dz, "**")
+    x = dz.Variable(np.array(3.0))
+    (x ** np.array([1.0, 2.0])).backward()
+    expect("x.grad for x ** [1, 2] at 3", x.grad, 7)
+
+
+@pytest.mark.extra
+def test_a_float32_offset_keeps_its_dtype(dz):
+    """Summing a gradient must not change its dtype."""
+    b = dz.Variable(np.zeros(3, dtype=np.float32))
+    (np.ones((4, 3), dtype=np.float32) + b).backward()
+    expect("b.grad after adding b to four rows", b.grad, [4, 4, 4])
+    expect("its dtype", b.grad.dtype, np.float32)
