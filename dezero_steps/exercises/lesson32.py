@@ -12,41 +12,6 @@ from .orders import require_orders
 from .registry import Wrong, exercise
 
 
-def _softplus(gradient: str) -> str:
-    return f"""
-        import numpy as np
-        from dezero_steps.step32 import Function, functions as F
-
-        class Softplus(Function):
-            def forward(self, x):
-                return np.log(1 + np.exp(x))
-
-            def backward(self, gy):
-                x = self.inputs[0]
-                return {gradient}
-    """
-
-
-@exercise(
-    "32.softplus",
-    hints=(
-        "`forward` gets an array, and uses `np`. `backward` gets a variable, and uses `F`.",
-        "In `backward`, take `x = self.inputs[0]` with no `.data`, and divide `gy` by "
-        "`1 + F.exp(-x)`.",
-    ),
-    solution=_softplus("gy / (1 + F.exp(-x))"),
-    reason="The rule is made of functions that have rules of their own, so every order follows.",
-    mistakes={
-        _softplus("gy / (1 + np.exp(-x.data))"): "the input or the output was used as an array",
-        _softplus("gy.data / (1 + F.exp(-x))"): "`gy` was used as an array",
-        _softplus("gy / (1 + np.exp(-x))"): "use F, not NumPy",
-        _softplus("1 / (1 + F.exp(-x))"): "not multiplied by `gy`",
-    },
-)
-def softplus(answer: Any) -> None:
-    require_orders(answer, Variable(np.array(log(3))), (log(4), 3 / 4, 3 / 16, -3 / 32))
-
-
 _SLOPE = """
         import numpy as np
         from dezero_steps.step32 import Variable
@@ -104,3 +69,38 @@ def slope(answer: Any) -> None:
     expect("For x³ at [2, -0.5], the slope", answer(x**3, x), [12, 0.75])
     unrelated = Variable(np.ones(2)) * 3
     expect("For a y that ignores x = [2, -0.5], the slope", answer(unrelated, x), [0, 0])
+
+
+def _softplus(gradient: str) -> str:
+    return f"""
+        import numpy as np
+        from dezero_steps.step32 import Function, functions as F
+
+        class Softplus(Function):
+            def forward(self, x):
+                return np.log(1 + np.exp(x))
+
+            def backward(self, gy):
+                x = self.inputs[0]
+                return {gradient}
+    """
+
+
+@exercise(
+    "32.softplus",
+    hints=(
+        "`forward` gets an array, and uses `np`. `backward` gets a variable, and uses `F`.",
+        "In `backward`, take `x = self.inputs[0]` with no `.data`, and divide `gy` by "
+        "`1 + F.exp(-x)`.",
+    ),
+    solution=_softplus("gy / (1 + F.exp(-x))"),
+    reason="The rule is made of functions that have rules of their own, so every order follows.",
+    mistakes={
+        _softplus("gy / (1 + np.exp(-x.data))"): "the input or the output was used as an array",
+        _softplus("gy.data / (1 + F.exp(-x))"): "`gy` was used as an array",
+        _softplus("gy / (1 + np.exp(-x))"): "use F, not NumPy",
+        _softplus("1 / (1 + F.exp(-x))"): "not multiplied by `gy`",
+    },
+)
+def softplus(answer: Any) -> None:
+    require_orders(answer, Variable(np.array(log(3))), (log(4), 3 / 4, 3 / 16, -3 / 32))
