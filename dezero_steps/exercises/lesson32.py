@@ -11,7 +11,6 @@ from .comparing import expect
 from .orders import require_orders
 from .registry import Wrong, exercise
 
-
 _SLOPE = """
         import numpy as np
         from dezero_steps.step32 import Variable
