@@ -7,6 +7,7 @@ import numpy as np
 from dezero_steps.step57 import Variable
 from dezero_steps.step57 import functions as F
 
+from .comparing import expect
 from .registry import Wrong, exercise
 
 _FILTER_GRADIENT = """
@@ -75,6 +76,46 @@ def enlarge(x, factor):
     W = np.eye(C).reshape(C, C, 1, 1) * stamp
     return F.deconv2d(x, W.astype(x.dtype), stride=factor)
 """
+
+
+_FIELD = """
+def receptive_field(layers):
+    field, apart = 1, 1
+    for size, stride in layers:
+        field = field + (size - 1) * apart
+        apart = apart * stride
+    return field
+"""
+
+
+@exercise(
+    "57.receptive_field",
+    hints=(
+        "Go up through the layers with two numbers: the field so far, and how many pixels apart "
+        "neighbouring places are. In the picture itself, both are 1.",
+        "A layer adds `(size - 1) * apart` to the field. Only then multiply `apart` by its stride.",
+    ),
+    solution=_FIELD,
+    reason="A layer's stride spreads out its outputs, so it counts only for the layers above it.",
+    mistakes={
+        _FIELD.replace("* apart", "* apart * stride"): "a layer's own stride",
+        _FIELD.replace("apart * stride", "stride"): "all the strides below",
+    },
+)
+def receptive_field(answer: Any) -> None:
+    for layers, right, slips in [
+        ([(5, 1)], 5, {}),
+        ([(3, 2)], 3, {5: "One output reads one window, whatever a layer's own stride is."}),
+        ([(5, 1), (2, 2), (3, 1)], 10, {}),
+        (
+            [(7, 2), (3, 3), (4, 1)],
+            29,
+            {20: "The distance is the product of all the strides below."},
+        ),
+    ]:
+        got = answer(layers)
+        advice = next((why for value, why in slips.items() if np.array_equal(got, value)), "")
+        expect(f"The layers {layers}", got, right, advice)
 
 
 @exercise(

@@ -1,27 +1,43 @@
-"""Keep a memory behind gates, and serve a sequence in batches.
-
-- `layers.LSTM(hidden_size, in_size=None)` holds the linear layers `x2f`, `x2i`, `x2o` and `x2u`,
-  with biases, and `h2f`, `h2i`, `h2o` and `h2u`, without. The gates are f = sigmoid(x2f(x) +
-  h2f(h)), and i and o likewise, and u is a tanh. Each call sets `c` to f·c + i·u and `h` to
-  o·tanh(c), and returns `h`. `reset_state()` sets both to None, which counts as zeros.
-- `SeqDataLoader(dataset, batch_size, gpu=False)` cuts the samples into `batch_size` equal
-  stretches, and drops any left over. Row i of each batch carries on stretch i. A `batch_size`
-  above the number of samples is a ValueError that names it.
-- `datasets.Shakespear(folder=...)` reads input.txt as numbered characters, each labelled with the
-  next. It has the dicts `char_to_id` and `id_to_char`.
-"""
+"""Keep a memory behind gates, and serve a sequence in batches."""
 
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part, supply
 
 XS = np.random.default_rng(0).normal(size=(3, 4, 2)).astype(np.float32)
-ELEVEN = [(n, n + 1) for n in range(11)]
+
+
+def numbers(dz, count):
+    class Numbers(dz.Dataset):
+        def prepare(self):
+            self.data, self.label = np.arange(count), np.arange(count) + 1
+
+    return Numbers()
 
 
 def sigmoid(x):
     return 1 / (1 + np.exp(-x))
+
+
+part(
+    "lstm",
+    """
+    Define `layers.LSTM(hidden_size, in_size=None)`, which like `RNN` takes one time step for each
+    call. It holds eight `Linear` layers with `hidden_size` outputs: `x2f`, `x2i`, `x2o` and `x2u`,
+    with biases, and `h2f`, `h2i`, `h2o` and `h2u`, without. They get their sizes as in `RNN`.
+
+        f = sigmoid(x2f(x) + h2f(h)), and i and o likewise
+        u = tanh(x2u(x) + h2u(h))
+        c = f c + i u
+        h = o tanh(c)
+
+    A call keeps the variables `c` and `h`, and returns `h`. `reset_state()` sets both to None, as
+    they are at the start. That counts as zeros. float32 stays float32.
+    """,
+    covers="LSTM",
+    where={"layers/recurrent.py": "Add `LSTM`."},
+)
 
 
 def test_three_time_steps_follow_the_formulas(dz):
@@ -80,26 +96,54 @@ def test_one_cut_serves_the_state_and_the_cell(dz):
     expect("the gradient of an input before the cut", early.grad, None)
 
 
+part(
+    "stretches",
+    """
+    Define `SeqDataLoader(dataset, batch_size, gpu=False)` in `dataloaders`, and at the top level.
+    It is a `DataLoader` that cuts the samples into `batch_size` stretches of equal length
+    n = len(dataset) // batch_size, and never shuffles. Row i of batch t is sample i × n + t, so
+    each row carries on from the same row of the batch before.
+    """,
+    covers="SeqDataLoader",
+    where={"dataloaders.py": "Add `SeqDataLoader`."},
+    extra="""
+    - Samples that are left over are dropped: an epoch has n batches, and `len` says so.
+    - A `batch_size` above the number of samples is a ValueError that names `batch_size`.
+    """,
+)
+
+
 def test_each_row_carries_on_its_own_stretch(dz):
     """Neighbouring samples go into neighbouring batches, not into one batch."""
-    loader = dz.SeqDataLoader(ELEVEN, 3)
-    right = np.array([[0, 3, 6], [1, 4, 7], [2, 5, 8]])
+    loader = dz.SeqDataLoader(numbers(dz, 12), 3)
+    right = np.array([[0, 4, 8], [1, 5, 9], [2, 6, 10], [3, 7, 11]])
     for epoch in (1, 2):
-        expect(f"0 to 10 in batches of 3, epoch {epoch}", [x for x, _ in loader], right)
+        expect(f"0 to 11 in batches of 3, epoch {epoch}", [x for x, _ in loader], right)
     expect("the labels", [t for _, t in loader], right + 1)
 
 
+@pytest.mark.extra
 def test_no_sample_is_served_twice(dz):
     """Round the number of batches down, or the stretches run into each other."""
-    loader = dz.SeqDataLoader(ELEVEN, 4)
+    loader = dz.SeqDataLoader(numbers(dz, 11), 4)
     expect("0 to 10 in batches of 4", [x for x, _ in loader], [[0, 2, 4, 6], [1, 3, 5, 7]])
     expect("len(loader)", len(loader), 2)
 
 
+@pytest.mark.extra
 def test_more_stretches_than_samples_are_refused(dz):
     """Otherwise every epoch is empty, and training quietly does nothing."""
     with pytest.raises(ValueError, match="batch_size"):
-        dz.SeqDataLoader(ELEVEN, 12)
+        dz.SeqDataLoader(numbers(dz, 11), 12)
+
+
+supply(
+    "datasets/text.py",
+    """
+    `datasets.Shakespear`: a million numbered characters, each labelled with the next, with the
+    dicts `char_to_id` and `id_to_char`. It downloads them, or reads input.txt in `folder`.
+    """,
+)
 
 
 def test_each_character_is_labelled_with_the_next(dz, tmp_path):
