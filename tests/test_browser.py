@@ -126,8 +126,9 @@ def test_from_the_syllabus_to_the_player_of_lesson_16(link, page):
 
 
 def test_an_answer_stays_folded_until_the_learner_asks(link, page):
-    page.goto(link.replace(catalog.SYLLABUS, catalog.get_step(14).notebook.name))
-    lesson = page.locator(".jp-NotebookPanel:visible", has_text=catalog.get_step(14).title)
+    name = catalog.get_step(14).notebook.name
+    page.goto(link.replace(catalog.SYLLABUS, name))
+    lesson = page.get_by_role("tabpanel", name=name)  # an earlier test's tabs may have come back
     output = lesson.locator(".jp-OutputArea-output").first
     expect(output.locator("summary")).to_be_visible()
     expect(output.locator("pre")).to_be_hidden()
