@@ -8,6 +8,7 @@ import numpy as np
 from dezero_steps.step61 import Variable
 from dezero_steps.step61 import functions as F
 
+from .comparing import expect, shown
 from .registry import Wrong, exercise
 
 _STEP = """
@@ -170,3 +171,176 @@ def tanh_gradients(answer: Any) -> None:
                     raise Wrong(f"{said} has shape {np.shape(mine)}, not {variable.shape}.")
                 if not np.allclose(mine, np.asarray(variable.grad)):
                     raise Wrong(f"{said} differs from the engine's. {why}")
+
+
+def _gradient(result: Any, x: Variable) -> np.ndarray:
+    """Run a backward pass from an answer's result, and return what reaches x."""
+    if not isinstance(result, Variable):
+        raise Wrong(f"Return a variable, not {type(result).__name__}: we need its gradient.")
+    result.backward()
+    if x.grad is None:
+        raise Wrong("No gradient reaches the input. Compute with variables, not with `.data`.")
+    return x.grad.data
+
+
+_KNOWN = """
+from dezero_steps.step61 import functions as F
+
+def known_error(y, t):
+    known = t != -1
+    return F.sum((y - t) ** 2 * known) / F.sum(known)
+"""
+
+
+@exercise(
+    "61.known_error",
+    hints=(
+        "Make a mask of the known targets. It can both silence the others and count these.",
+        "With `known = t != -1`, divide the sum of `(y - t) ** 2 * known` by `F.sum(known)`.",
+    ),
+    solution=_KNOWN,
+    reason="A mask counts as ones and zeros, so its sum is the number of known targets.",
+    mistakes={
+        _KNOWN.replace("F.sum(known)", "t.size"): "the number of known targets",
+        _KNOWN.replace("!=", ">"): "below -1",
+    },
+    harmless={"y - t -> t - y": "The difference is squared."},
+)
+def known_error(answer: Any) -> None:
+    for ys, ts in [
+        ([0.5, 3.0, 1.5, -1.0], [2.0, -1.0, 0.0, -3.5]),
+        ([[1.0, 4.0], [2.5, 0.5]], [[-1.0, -1.0], [1.0, -0.5]]),
+    ]:
+        y, t = Variable(np.array(ys)), np.array(ts)
+        result, errors = answer(y, Variable(t.copy())), (y.data - t) * (t != -1)
+        count, squares = np.sum(t != -1), errors**2
+        slips = {
+            "Divide by the number of known targets.": squares.mean(),
+            "A target below -1 is a real one.": squares[t > -1].mean(),
+        }
+        gy = _gradient(result, y)
+        advice = next((why for why, slip in slips.items() if np.allclose(result.data, slip)), "")
+        expect(f"y = {ys} and t = {ts}", result, squares.sum() / count, advice)
+        expect(f"With y = {ys} and t = {ts}, the gradient in y", gy, 2 * errors / count)
+
+
+def _try_safely(answer: Any, data: np.ndarray, values: Any, slopes: Any, danger: str) -> None:
+    """Compare values and slopes, where a careless answer gives a slope of nan."""
+    x = Variable(data.copy())
+    with np.errstate(all="ignore"):
+        y = answer(x)
+        gx = _gradient(y, x)
+    expect(f"x = {shown(data)}", y, values)
+    advice = f"{danger} Masking the output is too late." if np.isnan(gx).any() else ""
+    expect(f"At x = {shown(data)}, the gradient", gx, slopes, advice)
+
+
+_LENGTHS = """
+from dezero_steps.step61 import functions as F
+
+def lengths(x):
+    squares = F.sum(x**2, axis=1)
+    good = squares > 0
+    return F.where(good, F.sqrt(F.where(good, squares, 1)), 0)
+"""
+
+
+@exercise(
+    "61.lengths",
+    hints=(
+        "Sum the squares of each row first. Which of those sums must `sqrt` never see?",
+        "With `good = squares > 0`, take the root of `F.where(good, squares, 1)`, and then put 0 "
+        "in the places that are not good.",
+    ),
+    solution=_LENGTHS,
+    reason="The root never sees a 0, so its backward never divides by one.",
+    mistakes={
+        _LENGTHS.replace("F.where(good, squares, 1)", "squares"): "The slope of a root at 0",
+        _LENGTHS.replace(
+            "F.where(good, F.sqrt(F.where(good, squares, 1)), 0)", "F.sqrt(squares + 1e-8)"
+        ): "not [0, 2.5",
+    },
+    harmless={
+        "F.where(good, squares, 1) -> F.where(good, squares, 2)": "Any positive stand-in will do."
+    },
+)
+def lengths(answer: Any) -> None:
+    data = np.array([[0, 0, 0], [1.5, 0, -2], [0.1, 0.2, 0.2], [3e-12, 4e-12, 0]])
+    right = np.array([0, 2.5, 0.3, 5e-12])
+    slopes = data / np.where(right > 0, right, 1)[:, None]
+    _try_safely(answer, data, right, slopes, "The slope of a root at 0 is infinite.")
+
+
+_ELU = """
+from dezero_steps.step61 import functions as F
+
+def elu(x):
+    positive = x > 0
+    return F.where(positive, x, F.exp(F.where(positive, 0, x)) - 1)
+"""
+
+
+@exercise(
+    "61.elu",
+    hints=(
+        "What is exp(1000) as a float, and what does `Exp.backward` multiply by?",
+        "Give `F.exp` the input `F.where(x > 0, 0, x)`, and choose between the two sides after it.",
+    ),
+    solution=_ELU,
+    reason="The exponential overflows only for elements that do not use it, so it never sees them.",
+    mistakes={
+        _ELU.replace("F.where(positive, 0, x)", "x"): "exp(1000) is infinite",
+        _ELU.replace(" - 1", ""): "not [",
+    },
+    harmless={
+        "x > 0 -> x >= 0": "At 0 the two sides have the same value and slope.",
+        "F.where(positive, 0, x) -> F.where(positive, 1, x)": "Any small stand-in will do.",
+    },
+)
+def elu(answer: Any) -> None:
+    data = np.array([[-2.5, -0.25, 0.0], [0.25, 3.0, 1000.0]])
+    slopes = np.exp(np.minimum(data, 0))
+    values = np.where(data > 0, data, slopes - 1)
+    _try_safely(answer, data, values, slopes, "As a float, exp(1000) is infinite.")
+
+
+_PERCEPTRON = """
+from dezero_steps.step61 import functions as F
+
+def perceptron_loss(W, x, t):
+    winners = F.argmax(x @ W.T, axis=1)
+    return F.sum((F.gather(W, winners) - F.gather(W, t)) * x)
+"""
+
+
+@exercise(
+    "61.perceptron_loss",
+    hints=(
+        "`x @ W.T` has a row of scores for each example. Which two rows of W does its loss use?",
+        "Find `winners` with `F.argmax(..., axis=1)`. Then multiply "
+        "`F.gather(W, winners) - F.gather(W, t)` by x, and sum.",
+    ),
+    solution=_PERCEPTRON,
+    reason="A step down this loss adds a mistaken example to the true row, and takes it from the "
+    "winner's. For a right guess the two cancel.",
+    mistakes={
+        _PERCEPTRON.replace("F.sum(", "-F.sum("): "The sign is reversed",
+        _PERCEPTRON.replace("* x)", "* x) / len(x)"): "not their mean",
+    },
+)
+def perceptron_loss(answer: Any) -> None:
+    rng = np.random.default_rng(0)
+    for count, classes, size in [(6, 3, 2), (5, 4, 3)]:
+        W, x = Variable(rng.normal(size=(classes, size))), rng.normal(size=(count, size))
+        t = rng.integers(classes, size=count)
+        chosen = np.eye(classes)[(x @ W.data.T).argmax(axis=1)] - np.eye(classes)[t]
+        right, result = np.sum(chosen * (x @ W.data.T)), answer(W, x, t)
+        gW = _gradient(result, W)
+        slips = {
+            "The sign is reversed.": -right,
+            "Return the sum of the losses, not their mean.": right / count,
+        }
+        advice = next((why for why, slip in slips.items() if np.allclose(result.data, slip)), "")
+        given = f"{count} random examples of {classes} classes"
+        expect(given, result, right, advice)
+        expect(f"For {given}, the gradient of W", gW, chosen.T @ x)

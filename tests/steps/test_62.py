@@ -1,18 +1,4 @@
-"""Return gradients from a function, and neither read nor write any `.grad`.
-
-At the top level of the package, define:
-- `grad(ys, xs, create_graph=False, gys=None)`. It takes lists of variables, and returns a list: the
-  gradient of the sum of all `ys` in each of `xs`, or zeros where there is no path. An x may be in
-  the middle of the graph. `gys` holds a starting gradient for each y, in place of ones.
-- `hvp(f, x, v)`, the Hessian of f at x times v, and `jacobian(f, x)`, of shape y.shape + x.shape.
-  Both take an array or a variable, and return a variable.
-- `stop_gradient(x)`, which has the value of x and sends no gradient back.
-
-In `functions`, define `sqrt`, `abs` (slope 0 at 0), `greater(x0, x1)` (also as `>` and `<`),
-`argmax(x, axis=None, keepdims=False)`, `where(condition, x0, x1)`, `concat(xs, axis=0)`,
-`split(x, sections, axis=0)`, `tensordot(a, b, axes=2)` and `gather(x, indices, axis=0)`. They give
-NumPy's values (`gather` is `np.take`). No gradient flows through `greater` or `argmax`.
-"""
+"""Return gradients from a function, and neither read nor write any `.grad`."""
 
 import gc
 import weakref
@@ -20,11 +6,82 @@ import weakref
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 
 def variable(dz, values, dtype=float):
     return dz.Variable(np.array(values, dtype))
+
+
+def backpropagate(dz, seeds, xs):
+    if hasattr(dz, "grad") and not hasattr(getattr(dz, "gradients", None), "backpropagate"):
+        pytest.skip("your `grad` does without `gradients.backpropagate`")
+    return dz.gradients.backpropagate(seeds, xs)
+
+
+part(
+    "walk",
+    """
+    In a new module `gradients`, define `backpropagate(seeds, xs)`. `seeds` is a list of pairs
+    (y, gy) of variables, and `xs` a list of variables. It returns a dict with the gradient of each
+    of `xs` that the ys depend on, and nothing else.
+
+    1. Put the seeds in a dict from variable to gradient. Whatever arrives at a variable that has a
+       gradient already is added to it, with `+`.
+    2. List the functions that the ys came from, each once, sorted by generation.
+    3. From the last to the first, call `backward` on the gradients of the function's outputs, and
+       put the results in the dict under its inputs. Pass over a function that has received none.
+
+    An x may be in the middle of the graph, or be a y. This part is a way to the next: if you have
+    a `grad` that does without it, its tests are skipped.
+    """,
+    covers="Grads ancestors linked_outputs pull_back backpropagate",
+    where={
+        "gradients.py": "Make the file, with `backpropagate` and its helpers.",
+        "__init__.py": "Import the module: `from . import gradients`.",
+    },
+)
+
+
+def test_the_walk_of_the_lesson(dz):
+    """A function runs only once all the paths into its output have arrived."""
+    x, w, unused = variable(dz, 3), variable(dz, 0), variable(dz, 1)
+    a = x * x
+    y = a * dz.functions.exp(w) + a
+    grads = backpropagate(dz, [(y, variable(dz, 1))], [x, a, unused])
+    expect("the number of gradients, for x, a and a variable that is not used", len(grads), 2)
+    expect("the gradient in a of y = a exp(0) + a", grads[a], 2)
+    expect("the gradient in x, where a = x² at 3", grads[x], 12)
+    expect("x.grad afterwards", x.grad, None)
+
+
+def test_seeds_add_up(dz):
+    """One y may be computed from another, or be given twice."""
+    x = variable(dz, 2)
+    a = x * x
+    seeds = [(a * 3, variable(dz, 1)), (a, variable(dz, 10)), (a, variable(dz, 100))]
+    got = backpropagate(dz, seeds, [x])[x]
+    expect("the gradient at 2, from 1 on 3x², and 10 and 100 on x²", got, 452)
+
+
+part(
+    "grad",
+    """
+    Define `grad(ys, xs, create_graph=False, gys=None)`, at the top level of the package. It takes
+    lists of variables, and returns a list: the gradient of the sum of all `ys` in each of `xs`.
+
+    - The pass starts from ones, or from `gys`, which has an array or a variable for each y. Such a
+      variable is used as it is, so that the result can be differentiated in it.
+    - The pass is recorded only with `create_graph`.
+    - An x with no path to the ys gets zeros of its shape.
+    """,
+    covers="grad seeds_for filled_like as_gradient _check_arguments",
+    where={"gradients.py": "Add `grad`."},
+    extra="""
+    - Each result has an array of its own, and the zeros for a float32 x are float32.
+    - An output that is unused or freed counts as having a gradient of zeros.
+    """,
+)
 
 
 def test_gradients_come_back_in_the_order_asked_for(dz):
@@ -86,14 +143,35 @@ def test_a_variable_in_the_middle(dz):
     expect("the gradient of y + a in x", dz.grad([a, y], [x])[0], 68)
 
 
+def test_a_starting_gradient_can_be_differentiated(dz):
+    """A variable in `gys` joins the recorded pass as it is."""
+    x, v = variable(dz, [1, 2]), variable(dz, [1, 10])
+    (gx,) = dz.grad([x * x], [x], create_graph=True, gys=[v])
+    expect("the gradient of x² at [1, 2], starting from v = [1, 10]", gx, [2, 40])
+    expect("the gradient of that in v", dz.grad([gx], [v])[0], [2, 4])
+
+
 def test_no_path_gives_zeros(dz):
-    """The zeros have the shape and dtype of x."""
+    """The zeros have the shape of x."""
+    x, other = variable(dz, [1, 2]), variable(dz, 3)
+    expect("the gradient in an unused x of shape (2,)", dz.grad([other * 2], [x])[0], [0, 0])
+
+
+def test_grad_stops_at_stop_gradient(dz):
+    """Only the path through `stop_gradient` is cut."""
+    x = variable(dz, 3)
+    (gx,) = dz.grad([x * dz.stop_gradient(x)], [x])
+    expect("the slope of x * stop_gradient(x) at 3", gx, 3, wrong={6: "Both paths were followed."})
+
+
+@pytest.mark.extra
+def test_the_zeros_keep_float32(dz):
+    """A gradient has the dtype of its variable."""
     x, other = variable(dz, [1, 2], np.float32), variable(dz, 3)
-    (gx,) = dz.grad([other * 2], [x])
-    expect("the gradient in an unused x of shape (2,)", gx, [0, 0])
-    expect("its dtype, for a float32 x", gx.dtype, np.float32)
+    expect("the dtype for an unused float32 x", dz.grad([other * 2], [x])[0].dtype, np.float32)
 
 
+@pytest.mark.extra
 def test_each_result_has_its_own_array(dz):
     """Add.backward returns one variable twice, and callers may change a result in place."""
     a, b, gy = variable(dz, [1, 2]), variable(dz, [3, 4]), np.array([1.0, 10.0])
@@ -103,14 +181,7 @@ def test_each_result_has_its_own_array(dz):
     expect("the starting gradient, after a's was scaled", gy, [1, 10])
 
 
-def test_a_starting_gradient_can_be_differentiated(dz):
-    """A variable in `gys` joins the recorded pass as it is."""
-    x, v = variable(dz, [1, 2]), variable(dz, [1, 10])
-    (gx,) = dz.grad([x * x], [x], create_graph=True, gys=[v])
-    expect("the gradient of x² at [1, 2], starting from v = [1, 10]", gx, [2, 40])
-    expect("the gradient of that in v", dz.grad([gx], [v])[0], [2, 4])
-
-
+@pytest.mark.extra
 def test_an_unused_output_counts_as_zeros(dz):
     """A function with two outputs needs both gradients, even when one output has been freed."""
 
@@ -123,6 +194,22 @@ def test_an_unused_output_counts_as_zeros(dz):
 
     x = variable(dz, 1)
     expect("the gradient of the second of (2x, 3x)", dz.grad([Twice()(x)[1]], [x])[0], 3)
+
+
+part(
+    "matrices",
+    """
+    Define two more functions at the top level. Each takes x as an array or a variable, puts its
+    data in a new variable, and returns a variable. Both must work under `no_grad`.
+
+    - `hvp(f, x, v)` is the Hessian of f at x, times the array v. Record the gradient of f, and take
+      the gradient of that, starting from v.
+    - `jacobian(f, x)` has shape y.shape + x.shape, where y = f(x). Take one gradient for each
+      element of y, starting from 1 there and 0 elsewhere.
+    """,
+    covers="as_leaf hvp jacobian",
+    where={"gradients.py": "Add `hvp` and `jacobian`."},
+)
 
 
 def test_hvp(dz):
@@ -147,77 +234,6 @@ def test_hvp_and_jacobian_work_under_no_grad(dz):
     with dz.no_grad():
         expect("the Jacobian of x³ at 2", dz.jacobian(lambda x: x**3, x), 12)
         expect("Hv for x³ at 2, v = 5", dz.hvp(lambda x: x**3, x, np.array(5.0)), 60)
-
-
-def test_stop_gradient(dz):
-    """Only the path through `stop_gradient` is cut, for `grad` and for `backward`."""
-    x = variable(dz, 3)
-    y = x * dz.stop_gradient(x)
-    expect("x * stop_gradient(x) at 3", y, 9)
-    expect("its gradient", dz.grad([y], [x])[0], 3, wrong={6: "Both paths were followed."})
-    y.backward()
-    expect("x.grad after backward", x.grad, 3)
-
-
-def test_sqrt_and_abs(dz):
-    """The slope of √x is 1 / (2√x), and that of |x| is the sign of x."""
-    x = variable(dz, 4)
-    (gx,) = dz.grad([dz.functions.sqrt(x)], [x], create_graph=True)
-    expect("the slope of √x at 4", gx, 1 / 4)
-    expect("its second derivative", dz.grad([gx], [x])[0], -1 / 32)
-    x = variable(dz, [-2, 0, 3])
-    expect("|x| at [-2, 0, 3]", dz.functions.abs(x), [2, 0, 3])
-    expect("its slope", dz.grad([dz.functions.abs(x)], [x])[0], [-1, 0, 1])
-
-
-def test_where_sends_each_gradient_one_way(dz):
-    """The side not chosen gets 0, and broadcasting must be undone."""
-    x, c = variable(dz, [-1, 0, 3]), variable(dz, 7)
-    expect("x < 0 at [-1, 0, 3]", x < 0, [True, False, False])
-    y = dz.functions.where(x > 0, x * x, c)
-    expect("where(x > 0, x², 7)", y, [7, 7, 9])
-    gx, gc = dz.grad([y], [x, c])
-    expect("the gradient in x", gx, [0, 0, 6])
-    expect("the gradient in the 7", gc, 2)
-
-
-def test_gather_adds_up_repeated_picks(dz):
-    """`gx[indices] += gy` counts a repeated index once: use `np.add.at`, on a copy of them."""
-    x, indices = variable(dz, [[1, 2, 3], [4, 5, 6]]), np.array([2, 0, 2])
-    y = dz.functions.gather(x, indices, axis=-1)
-    indices[0] = 1
-    expect("columns 2, 0, 2 of [[1, 2, 3], [4, 5, 6]]", y, [[3, 1, 3], [6, 4, 6]])
-    expect("the gradient", dz.grad([y], [x])[0], [[1, 0, 2], [1, 0, 2]])
-
-
-def test_gather_takes_indices_from_argmax(dz):
-    """Indices may be a variable, which gets no gradient."""
-    F, x = dz.functions, variable(dz, [1, 5, 2])
-    expect("the gradient of x[argmax(x)]", dz.grad([F.gather(x, F.argmax(x))], [x])[0], [0, 1, 0])
-
-
-def test_concat_and_split_undo_each_other(dz):
-    """Cut the gradient at the running totals of the sizes, not at the sizes."""
-    F, xs = dz.functions, [variable(dz, np.zeros((1, n))) for n in (2, 1, 3)]
-    y = F.concat(xs, axis=-1)
-    grads = dz.grad([y], xs, gys=[np.arange(6.0).reshape(1, 6)])
-    for got, right in zip(grads, [[[0, 1]], [[2]], [[3, 4, 5]]]):
-        expect("a gradient of pieces 2, 1 and 3 wide, from [[0, 1, 2, 3, 4, 5]]", got, right)
-    x = variable(dz, [1, 2, 3, 4])
-    expect("the gradient of the second half", dz.grad([F.split(x, 2)[1]], [x])[0], [0, 0, 1, 1])
-    expect("the middle piece of [1, 2, 3, 4], cut at 1 and 3", F.split(x, [1, 3])[1], [2, 3])
-    with pytest.raises(ValueError):
-        F.split(x, 3)
-
-
-def test_tensordot(dz):
-    """Axes are paired in the order given. Those left of a come first, and then those of b."""
-    a, b = np.random.default_rng(0).normal(size=(2, 2, 2, 2))
-    for axes in [0, 1, 2, ([2, 0], [0, 1]), (-1, 1)]:
-        right = np.tensordot(a, b, axes)
-        expect(f"tensordot with axes={axes}", dz.functions.tensordot(a, b, axes), right)
-    x = dz.Variable(a)
-    expect("the gradient of a · b in a", dz.grad([dz.functions.tensordot(x, b, 3)], [x])[0], b)
 
 
 @pytest.mark.snapshot_only
@@ -246,10 +262,6 @@ def test_bad_arguments_are_explained(dz):
             dz.grad(ys, xs)
     with pytest.raises(ValueError, match=r"\(3,\).*\(2,\)"):
         dz.grad([x * x], [x], gys=[np.ones(3)])
-    with pytest.raises(TypeError, match="integers"):
-        dz.functions.gather(x, [0.5])
-    with pytest.raises(ValueError, match=r"\(2, 3\) and \(3, 2\)"):
-        dz.functions.tensordot(np.ones((2, 3)), np.ones((3, 2)))
 
 
 @pytest.mark.snapshot_only
@@ -266,10 +278,3 @@ def test_the_gradient_in_a_constant_is_refused(dz):
     c = dz.stop_gradient(variable(dz, 3))
     with pytest.raises(ValueError, match="constant"):
         dz.grad([c * c], [c])
-
-
-@pytest.mark.snapshot_only
-def test_arguments_that_numpy_accepts(dz):
-    F, x = dz.functions, variable(dz, [1, 2])
-    expect("tensordot with axes=np.int64(1)", F.tensordot(x, x, np.int64(1)), 5)
-    expect("gather with no indices", F.gather(x, []), [])
