@@ -1,16 +1,6 @@
 """Train copies of one model in many processes, each on its share of every batch.
 
-Define `DataParallel(model)`, at the top level. It imports `MPI` from mpi4py when it is made, and
-has the `rank` and `size` of `MPI.COMM_WORLD`. Inside `with DataParallel(model) as team`:
-
-- Every rank starts with the parameters of rank 0. An error on any rank calls `Abort`, unless it is
-  the only rank.
-- `team.shard(batch)` returns this rank's rows. A rank with none gets one that counts for nothing.
-- `team.batches(loader)` yields this rank's shard of each batch, in the order that rank 0 chooses.
-- `team.average(value)` turns each rank's mean over its latest shard into the whole batch's mean.
-- `team.average_gradients()` does so for every gradient. One that no rank has stays None.
-
-These checks need no MPI. Threads play the ranks, and their COMM_WORLD has `rank`, `size`,
+These checks need no MPI. Threads play the ranks, and their `MPI.COMM_WORLD` has `rank`, `size`,
 `Get_rank`, `Get_size`, `bcast`, `Bcast`, `allreduce`, `Allreduce` (sums only) and `Abort`.
 """
 
@@ -23,7 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 IN_PLACE = object()
 
@@ -108,6 +98,24 @@ def linears(dz, count):
     return [dz.layers.Linear(3, in_size=2) for _ in range(count)]
 
 
+part(
+    "team",
+    """
+    Define `DataParallel(model)` in a new module `parallel`, and export it from the package. It is
+    used as `with DataParallel(model) as team:`, on a model whose parameters all have data.
+
+    - `__init__` runs `from mpi4py import MPI`. Do not import it at the top of the file, since the
+      framework must work without it. Keep the `rank` and `size` of `MPI.COMM_WORLD` as attributes.
+    - `__enter__` gives every rank the values of rank 0's parameters, and returns self. When all
+      ranks call `MPI.COMM_WORLD.bcast(value)`, each gets back the value that rank 0 passed.
+    - `__exit__(kind, error, trace)` does nothing unless there is an error and `size` is above 1.
+      Then it prints the error and calls `MPI.COMM_WORLD.Abort(1)`. It never swallows the error.
+    """,
+    covers="parallel.py",
+    where={"parallel.py": "Make the file, with `DataParallel`."},
+)
+
+
 def test_every_rank_starts_from_rank_0(dz, job):
     """Each process draws its own random weights, so they must be broadcast."""
     models = linears(dz, 3)
@@ -117,11 +125,76 @@ def test_every_rank_starts_from_rank_0(dz, job):
     expect("each rank's W", [row[2] for row in seen], [first] * 3)
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_an_error_ends_the_job(dz, job, ranks):
+    """The other ranks would wait for ever. A lone rank may be a notebook: just raise there."""
+
+    def work(team, _):
+        if team.rank == ranks - 1:
+            raise KeyError("planted")
+        job.world.bcast(None)  # waits for the rank that has failed
+
+    with pytest.raises(KeyError, match="planted"):
+        job(linears(dz, ranks), work)
+    expect(f"Abort was called, with {ranks} ranks", job.world.aborted, ranks > 1)
+
+
+part(
+    "shards",
+    """
+    - `team.shard(batch)` takes an array of n rows that every rank holds. Rank r returns the rows
+      from n r // size up to n (r + 1) // size, and keeps their number divided by n as its share.
+      If that is no row at all, it returns the first row, with a share of 0.
+    - `team.batches(loader)` yields, for each batch of one epoch of a DataLoader, this rank's shard
+      as `(x, t)`. Rank 0 chooses the order, and broadcasts each batch's indices. Each rank loads
+      its `shard` of those. Do not broadcast a seed: the ranks of these checks share `np.random`.
+
+    So your loader must be able to list an epoch's indices, and to load given ones. The course's has
+    the methods `plan_epoch()` and `load(indices)` for that: give yours the like, if it has none.
+    """,
+    covers="DataParallel.shard DataParallel.batches",
+    where={"parallel.py": "Add the two methods."},
+)
+
+
 def test_shards_hold_each_row_once(dz, job):
     """Rows that are left over after an even division must go somewhere too."""
     shards = job(linears(dz, 3), lambda team, _: team.shard(np.arange(8)))
     expect("the shards of 8 rows, together", np.sort(np.concatenate(shards)), np.arange(8))
     expect("their lengths", sorted(map(len, shards)), [2, 3, 3])
+
+
+def test_all_ranks_follow_one_shuffle(dz, job):
+    """If each rank shuffles for itself, some rows are seen twice and others never."""
+    dataset = dz.Dataset()
+    dataset.data, dataset.label = np.arange(22), np.arange(22)
+
+    def work(team, _):
+        return [x for x, _ in team.batches(dz.DataLoader(dataset, 10))]
+
+    first, second = job(linears(dz, 2), work)
+    expect("rank 0's shards of 22 rows in tens", [len(x) for x in first], [5, 5, 1])
+    expect("the rows of an epoch", np.sort(np.concatenate(first + second)), np.arange(22))
+
+
+part(
+    "average",
+    """
+    - `team.average(value)` takes a number or an array: this rank's mean over its latest shard. It
+      returns the whole batch's mean, which is the sum over all ranks of value × share.
+      `MPI.COMM_WORLD.allreduce(x)` returns the sum of every rank's x. Before the first shard, the
+      share is 1 / size.
+    - `team.average_gradients()` replaces the gradient of each of the model's parameters by such an
+      average, as a Variable. Every rank must make the same calls, even one whose share is 0.
+    """,
+    covers="DataParallel.average DataParallel.average_gradients",
+    where={"parallel.py": "Add the two methods."},
+    extra="""
+    - A gradient that only some ranks have counts as zeros on the rest. One that no rank has stays
+      None.
+    - A float32 parameter gets a float32 gradient.
+    """,
+)
 
 
 def test_the_average_is_weighted_by_rows(dz, job):
@@ -147,15 +220,15 @@ def test_each_rank_gets_the_gradient_of_the_whole_batch(dz, job, ranks, rows):
     for model in models:
         expect(f"W.grad for {rows} rows on {ranks} ranks", model.W.grad, x.T @ gy, atol=1e-4)
         expect("b.grad", model.b.grad, gy.sum(axis=0), atol=1e-4)
-        expect("the gradient's dtype", model.W.grad.dtype, np.dtype(np.float32))
 
 
+@pytest.mark.extra
 def test_a_missing_gradient_counts_as_zero(dz, job):
     """Every rank must send a message of one length, whichever parameters it has used."""
 
     def work(team, model):
         if team.shard(np.array([True, False]))[0]:
-            model.b.sum().backward()
+            dz.functions.sum(model.b).backward()
         team.average_gradients()
 
     models = linears(dz, 2)
@@ -165,31 +238,17 @@ def test_a_missing_gradient_counts_as_zero(dz, job):
         expect("W.grad, which no rank has", model.W.grad, None)
 
 
-def test_all_ranks_follow_one_shuffle(dz, job):
-    """If each rank shuffles for itself, some rows are seen twice and others never."""
-    dataset = dz.Dataset()
-    dataset.data, dataset.label = np.arange(22), np.arange(22)
+@pytest.mark.extra
+def test_an_averaged_gradient_keeps_its_dtype(dz, job):
+    """Gradients that travel in one message may have been widened on the way."""
 
-    def work(team, _):
-        return [x for x, _ in team.batches(dz.DataLoader(dataset, 10))]
+    def work(team, model):
+        model(team.shard(np.ones((3, 2), np.float32))).backward()
+        team.average_gradients()
+        return model.W.grad.dtype
 
-    first, second = job(linears(dz, 2), work)
-    expect("rank 0's shards of 22 rows in tens", [len(x) for x in first], [5, 5, 1])
-    expect("the rows of an epoch", np.sort(np.concatenate(first + second)), np.arange(22))
-
-
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_an_error_ends_the_job(dz, job, ranks):
-    """The other ranks would wait for ever. A lone rank may be a notebook: just raise there."""
-
-    def work(team, _):
-        if team.rank == ranks - 1:
-            raise KeyError("planted")
-        team.average(1.0)
-
-    with pytest.raises(KeyError, match="planted"):
-        job(linears(dz, ranks), work)
-    expect(f"Abort was called, with {ranks} ranks", job.world.aborted, ranks > 1)
+    for dtype in job(linears(dz, 2), work):
+        expect("the dtype of W.grad", dtype, np.dtype(np.float32))
 
 
 @pytest.mark.snapshot_only
