@@ -210,9 +210,13 @@ def _styled(text: str, colour: str | None = None) -> str:
 def _task(step: Step, folder: Path, part: str | None = None) -> str:
     from ..mine import tasks
 
+    *earlier, last = (sitting.label for sitting in step.sittings)
+    lessons = (
+        f"Lessons {', '.join(earlier)} and {last} explain" if earlier else f"Lesson {last} explains"
+    )
     return (
         f"{_styled(f'Step {step.number}: {step.title}')}\n\n{tasks.task_of(step, part)}\n\n"
-        f"Your workspace is {_shown(folder)}. Lesson {step.number} explains the idea.\n"
+        f"Your workspace is {_shown(folder)}. {lessons} the idea.\n"
         "`dezero-steps check` tests your code, and `dezero-steps hint` helps."
     )
 

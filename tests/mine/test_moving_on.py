@@ -22,6 +22,11 @@ def test_start_gives_the_code_before_the_step_and_the_task(learner):
     assert printed.endswith(learner.run("task"))
 
 
+def test_a_task_names_every_sitting(learner):
+    assert "Lesson 53 explains the idea." in learner.run("task", 53)
+    assert "Lessons 58, 58b and 58c explain the idea." in learner.run("task", 58)
+
+
 def test_a_late_start_gives_a_package(learner):
     printed = learner.run("start", 27)
     assert "mine/dezero/functions/elementary.py" in printed
