@@ -57,7 +57,14 @@ part(
     """,
     covers="cuda.py",
     where={"cuda.py": "Make the file, with those four names."},
-    extra="All four work on the pretend GPU.",
+    extra="""
+    All four work on the pretend GPU, which arrives after your package has been imported. So
+    `gpu_enable` cannot be a plain variable: work it out in a `__getattr__(name)` of the module.
+    """,
+    hint="""
+    An array has a `.data` too, which is its raw memory, so know a variable by its `creator`.
+    `sys.modules.get("cupy")` finds CuPy without importing it. If that is None, x is on the host.
+    """,
 )
 
 
@@ -157,8 +164,8 @@ part(
     "loader",
     """
     `DataLoader(dataset, batch_size, shuffle=True, gpu=False)` gains its last argument. While that
-    is true, x and t of each batch go through `as_cupy`. The methods `to_gpu(self)` and
-    `to_cpu(self)` switch it on and off.
+    is true, x and t of each batch go through `as_cupy`, except for a t that is None. The methods
+    `to_gpu(self)` and `to_cpu(self)` switch it on and off.
     """,
     covers="dataloaders.py",
     where={"dataloaders.py": "Add the argument and the two methods, and upload each batch."},
@@ -186,6 +193,14 @@ def test_a_loader_uploads_each_batch(dz, cupy):
     x, t = next(iter(loader))
     expect_on_gpu("a batch's samples after to_gpu", x, [[1, 1]])
     expect_on_gpu("its labels", t, [7])
+
+
+@pytest.mark.extra
+def test_missing_labels_are_not_uploaded(dz, cupy):
+    """A data set without labels gives None for t, and None is no array."""
+    x, t = next(iter(dz.DataLoader([(np.ones(2), None)], 1, gpu=True)))
+    expect_on_gpu("a batch without labels", x, [[1, 1]])
+    expect("the type of its t", type(t), type(None))
 
 
 @pytest.mark.extra

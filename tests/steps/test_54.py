@@ -156,7 +156,8 @@ def test_batch_norm_standardises_and_remembers(dz):
     x, mean, var = V(dz, [[1, 100], [3, 300]]), np.zeros(2), np.ones(2)
     y = dz.functions.batch_norm(x, V(dz, [1, 2]), V(dz, [0, 5]), mean, var)
     expect("columns (1, 3), (100, 300), gamma [1, 2], beta [0, 5]", y, [[-1, 3], [1, 7]], atol=1e-4)
-    expect("the running mean, from 0", mean, [0.2, 20])
+    slips = {(0, 0): "The caller's array did not change. `mean[...] = ` writes into it."}
+    expect("the running mean, from 0", mean, [0.2, 20], wrong=slips)
     expect("the running variance of (1, 3), from 1", var[0], 1.1)
 
 

@@ -159,7 +159,12 @@ def test_the_first_wins_a_tie(dz):
     """Comparing with the maximum marks every tied pixel, which multiplies the gradient."""
     x = dz.Variable(np.array([[[[0.0, 1], [1, 1]]]]))
     dz.functions.pooling(x, 2, 2).backward()
-    expect("x.grad for the patch (0, 1, 1, 1)", x.grad, [[[[0, 1], [0, 0]]]])
+    expect("the shape of x.grad", x.grad.shape, x.shape)
+    slips = {
+        (0, 1, 1, 1): "Every pixel that equals the maximum got the whole gradient.",
+        (0, 1 / 3, 1 / 3, 1 / 3): "The tied pixels shared the gradient, as they do in `max`.",
+    }
+    expect("x.grad for the patch (0, 1, 1, 1)", x.grad.data.ravel(), [0, 1, 0, 0], wrong=slips)
 
 
 @pytest.mark.extra

@@ -30,9 +30,9 @@ def differentiates_twice(dz, name, values, in_W, in_x):
 
 
 def refuses_channels(dz, name):
-    with pytest.raises(ValueError) as caught:
-        getattr(dz.functions, name)(np.ones((1, 3, 4, 4)), np.ones((2, 2, 3, 3)))
-    assert "(1, 3, 4, 4)" in str(caught.value) and "(2, 2, 3, 3)" in str(caught.value)
+    for shape in ["1, 3, 4, 4", "2, 2, 3, 3"]:
+        with pytest.raises(ValueError, match=shape):
+            getattr(dz.functions, name)(np.ones((1, 3, 4, 4)), np.ones((2, 2, 3, 3)))
 
 
 part(
@@ -198,6 +198,7 @@ def test_the_weights_are_scaled_by_the_whole_patch(dz, name):
     """One output sums in × KH × KW products, not only `in` of them."""
     np.random.seed(0)
     layer = getattr(dz.layers, name)(20, 5, nobias=True, dtype=np.float64, in_channels=4)
-    expect("the spread of W for 4 channels of 5×5", layer.W.data.std(), 0.1, rtol=0.1)
+    spread, slips = layer.W.data.std(), {0.5: "The variance counts the channels, but not KH × KW."}
+    expect("the spread of W for 4 channels of 5×5", spread, 0.1, rtol=0.1, wrong=slips)
     expect("W.dtype", layer.W.dtype, np.dtype(np.float64))
     expect("the number of parameters with nobias", len(list(layer.params())), 1)

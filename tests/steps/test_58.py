@@ -240,11 +240,13 @@ part(
     1. The supplied `upright_rgb(image)` turns it upright, and makes it RGB on white.
     2. Pillow's `ImageOps.fit(image, (224, 224))` scales its middle square.
     3. Make that a float32 array (3, 224, 224), as the supplied `ToArray()` does, and divide by 255.
-    4. Normalize it, with means (0.485, 0.456, 0.406) and deviations (0.229, 0.224, 0.225).
+    4. Return that through step 49's `Normalize`, with the means (0.485, 0.456, 0.406) and the
+       deviations (0.229, 0.224, 0.225).
     Import Pillow inside the method, so that the framework still needs only NumPy.
     """,
     covers="ImageNetModel.preprocess",
     where={"models/pretrained.py": "Add `preprocess`."},
+    extra="The result is float32, so that the network computes in float32.",
     hint="Write `from dezero.supplied import ToArray, upright_rgb`.",
 )
 
@@ -257,8 +259,14 @@ def test_a_photo_is_scaled_as_in_training(dz, mode, colour, rgb):
     """Convert to RGB on white, divide by 255, and then standardise each channel."""
     x = dz.models.ResNet18.preprocess(Image.new(mode, (6, 4), colour))
     expect("the shape", x.shape, (3, 224, 224))
-    expect("the dtype", x.dtype, np.dtype(np.float32))
     expect(f"the {mode} colour {colour}", x[:, 0, 0], (rgb - MEAN) / STD, atol=1e-5)
+
+
+@pytest.mark.extra
+def test_a_photo_is_float32(dz):
+    """Bytes divided by 255 are float64, and so is float32 minus a float64 array of means."""
+    x = dz.models.ResNet18.preprocess(Image.fromarray(PIXELS))
+    expect("the dtype of a prepared photo", x.dtype, np.dtype(np.float32))
 
 
 def test_a_photo_is_turned_upright(dz):
