@@ -28,14 +28,23 @@ def __getattr__(name: str) -> Any:
 
 def connect() -> None:
     """Call this at the end of the package's `__init__.py`."""
+    _register_aliases()
     for home in sorted({home for _, homes in NAMES.values() for home in homes}):
-        _fall_back(_module(home))
+        _fall_back(home)
     for name, (file, homes) in NAMES.items():
         owner, _, method = name.partition(".")
         own = _own(owner, homes)
         if method and own and method not in vars(own):
             holder = getattr(import_module(f"{__name__}.{file}"), owner)
             setattr(own, method, vars(holder)[method])
+
+
+def _register_aliases() -> None:
+    """After `from . import ops as functions`, let `dezero.functions` be imported by that name."""
+    package = __name__.rpartition(".")[0]
+    for alias, value in vars(sys.modules[package]).items():
+        if isinstance(value, ModuleType) and value.__name__.startswith(f"{package}."):
+            sys.modules.setdefault(f"{package}.{alias}", value)
 
 
 def _module(name: str) -> ModuleType:
@@ -53,12 +62,13 @@ def _own(name: str, homes: list[str]) -> Any:
     return next((space[name] for space in spaces if name in space), None)
 
 
-def _fall_back(module: ModuleType) -> None:
+def _fall_back(home: str) -> None:
     """Python calls a module's `__getattr__` only for the names that the module lacks."""
+    module = _module(home)
     before = vars(module).get("__getattr__")
 
     def find(name: str) -> Any:
-        if name in NAMES and module.__name__ in NAMES[name][1]:
+        if name in NAMES and home in NAMES[name][1]:
             return _own(name, NAMES[name][1]) or __getattr__(name)
         if before:
             return before(name)

@@ -16,6 +16,7 @@ from ..catalog import Step
 from ..errors import CourseError, suggestion
 from ..import_alias import NAME, is_within
 from ..testing import Mismatch
+from .code import SUPPLIED
 from .failures import Failure
 from .names import Names, bound, parsed
 from .parts import plan_of, quoted
@@ -184,8 +185,9 @@ def _slip(owner: object, name: str) -> str:
 
 def own_line(frames: list[Frame], mine: Path) -> str:
     """The innermost line that is the learner's, with its text."""
+    connector = mine / NAME / SUPPLIED / "__init__.py"  # every missing name passes through it
     for file, line in reversed(frames):
-        if Path(file).is_relative_to(mine):
+        if Path(file).is_relative_to(mine) and Path(file) != connector:
             name = Path(file).relative_to(mine.parent).as_posix()
             return f"{name}, line {line}\n{linecache.getline(file, line).strip()}".strip()
     return ""

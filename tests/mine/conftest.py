@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,12 @@ class Learner:
     def fails(self, *arguments):
         """Expect failure, and return the report without its line breaks and padding."""
         return " ".join(self.run(*arguments, status=1).split())
+
+    def script(self, text, *arguments):
+        """Run a program of theirs in `mine/`, and return all that it printed."""
+        command = [sys.executable, "-B", "-c", text, *arguments]
+        done = subprocess.run(command, cwd=self.mine, capture_output=True, text=True)
+        return done.stdout.strip() + done.stderr
 
     def write(self, step, *edits, file=""):
         """Take a snapshot for their own code, and replace each (old, new) in one of its files."""

@@ -50,13 +50,6 @@ def outcomes(learner):
     return {outcome.title: outcome for outcome in result.outcomes}
 
 
-def script(learner, text):
-    done = subprocess.run(
-        [sys.executable, "-c", text], cwd=learner.mine, capture_output=True, text=True
-    )
-    return done.stdout.strip() + done.stderr
-
-
 def test_next_supplies_an_engine_with_another_layout(learner, plain_package):
     plain_package(learner)
     package = learner.mine / "dezero"
@@ -80,8 +73,15 @@ def test_next_supplies_an_engine_with_another_layout(learner, plain_package):
 
     with open(package / "__init__.py", "a") as file:
         file.write(f"from .supplied import ClipGrad\n{code.CONNECT}")
-    assert script(learner, "from dezero.optimizers import AdaGrad; print(AdaGrad().lr)") == "0.001"
+    assert learner.script("from dezero.optimizers import AdaGrad; print(AdaGrad().lr)") == "0.001"
     assert "import connect" not in learner.run("next", "--force")
+
+
+def test_a_missing_name_is_not_blamed_on_the_connector(learner):
+    learner.run("start", 27)
+    learner.edit(("get_dot_graph, ", ""), file="utils/__init__.py")
+    report = learner.fails("check", 26, "--part", "text")
+    assert "has no attribute 'get_dot_graph'" in report and "supplied/" not in report
 
 
 def test_start_connects_the_supplied_code_and_a_learners_own_comes_first(learner):
@@ -89,7 +89,7 @@ def test_start_connects_the_supplied_code_and_a_learners_own_comes_first(learner
     assert learner.run("diff", 45, "--mine") == ""
     (learner.mine / "dezero" / "optimizers.py").write_text("class ClipGrad: ...\n")
     text = "import dezero.optimizers as o; print(o.ClipGrad.__module__, o.FreezeParam.__module__)"
-    assert script(learner, text) == "dezero.optimizers dezero.supplied.optimizers_hooks"
+    assert learner.script(text) == "dezero.optimizers dezero.supplied.optimizers_hooks"
 
 
 def test_a_workspace_without_supplied_code_is_checked_and_left_as_it_is(learner):
