@@ -50,7 +50,11 @@ def test_the_ones_are_like_the_data(dz):
     x = dz.Variable(np.full((2, 3), 3, np.float32))
     dz.square(x).backward()
     expect("x.grad for x² on a 2×3 array of threes", x.grad, np.full((2, 3), 6))
-    expect("its dtype, for float32 data", x.grad.dtype, np.dtype(np.float32))
+
+    # The rule of the square has a 2 in it, which may widen float32 once rules work on variables.
+    x = dz.Variable(np.ones(2, np.float32))
+    dz.exp(x).backward()
+    expect("the dtype of x.grad for exp(x), with float32 data", x.grad.dtype, np.dtype(np.float32))
 
 
 @needs_backward

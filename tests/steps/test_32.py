@@ -255,7 +255,8 @@ supply(
     "functions/copies.py",
     """
     Two functions that keep the graph where NumPy's would cut it: `functions.copy(x)` gives the same
-    values in a new array, and `functions.astype(x, dtype)` converts them.
+    values in a new array, and `functions.astype(x, dtype)` converts them. For a conversion to
+    integers its rule returns None, which your engine skips if you did that extra of step 13.
     """,
 )
 

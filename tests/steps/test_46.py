@@ -45,16 +45,14 @@ part(
     - Define `Optimizer`. `setup(target)` keeps a layer and returns self. `update()` calls
       `update_one(param)` on each of the layer's `params()` that has a gradient.
     - `add_hook(hook)` adds a function. `update` first calls each, in order, with the list of the
-      parameters that have a gradient.
+      parameters that have a gradient. A hook may clear a gradient, as the supplied `FreezeParam`
+      does, so list them afresh for each hook, and for the step itself.
     - Define `SGD(lr=0.01)`, a subclass whose `update_one` takes lr times the gradient off
       `param.data`. Every rule keeps the parameter's dtype, and leaves its gradient as it was.
     """,
     covers="optimizers/base.py",
     where={"optimizers/base.py": "Make the file, with `Optimizer` and `SGD`."},
-    extra="""
-    - A hook may clear a parameter's gradient, and `update` then skips that parameter.
-    - A parameter that the layer holds under two names moves once.
-    """,
+    extra="A parameter that the layer holds under two names moves once.",
 )
 
 
@@ -87,13 +85,17 @@ def test_hooks_run_in_order_before_the_update(dz):
     expect("gradient 2, with hooks that add 1 and multiply by 10", layer.p, [-30])
 
 
-@pytest.mark.extra
 def test_a_hook_may_clear_a_gradient(dz):
-    """After the hooks, `update` must look again at which parameters have a gradient."""
+    """After each hook, `update` must look again at which parameters have a gradient."""
     layer = holding(dz, p=[1], q=[1])
     optimizer = dz.optimizers.SGD(1).setup(layer)
     optimizer.add_hook(lambda params: layer.p.cleargrad())
+    counts = []
+    optimizer.add_hook(lambda params: counts.append(len(params)))
     step(dz, optimizer, layer, p=[1], q=[1])
+    expect(
+        "how many of p and q the next hook gets, after one that cleared p's gradient", counts[0], 1
+    )
     expect(
         "p and q from 1, where a hook cleared p's gradient",
         [layer.p.data, layer.q.data],
@@ -205,7 +207,8 @@ part(
     "weight-decay",
     """
     Define the hook `WeightDecay(rate)`. Called with a list of parameters, it adds rate times each
-    one's data to its gradient.
+    one's data to its gradient. Assign the sum to `param.grad`, as a new variable: `+=` is safe
+    only if each leaf's gradient has an array of its own, which was an extra of step 32.
     """,
     covers="WeightDecay",
     where={"optimizers/hooks.py": "Make the file, with `WeightDecay`."},

@@ -168,14 +168,14 @@ part(
     x is (rows, classes), and t is an array with an integer label for each row.
 
     - Define `softmax_cross_entropy(x, t)`: the mean over rows of -log_softmax(x) at each label. It
-      is finite for large scores, and float32 stays float32. Its backward is
+      is finite for large scores. As one Function, its backward is
       (softmax(x) - one-hot) gy / rows.
     - Define `softmax_cross_entropy_simple(x, t)`: the same, composed. It may overflow.
     """,
     covers="functions/classification.py",
     where={"functions/classification.py": "Make the file, with both losses."},
     extra="""
-    - Equal float32 scores of 1e8 lose no digits.
+    - float32 stays float32, and equal float32 scores of 1e8 lose no digits.
     - A label that names no class, such as -1, raises a ValueError that gives it.
     """,
 )
@@ -197,8 +197,14 @@ def test_a_confident_mistake_has_a_finite_loss(dz):
     loss = dz.functions.softmax_cross_entropy(x, np.array([0]))
     loss.backward()
     expect("the loss of [0, 1000] with label 0", loss, 1000)
-    expect("its dtype", loss.dtype, np.dtype(np.float32))
     expect("its gradient", x.grad, [[-1, 1]])
+
+
+@pytest.mark.extra
+def test_the_cross_entropy_keeps_float32(dz):
+    """A number that has been wrapped as a float64 or int64 array widens what it meets."""
+    loss = dz.functions.softmax_cross_entropy(V(dz, [[0, 1]], np.float32), np.array([0]))
+    expect("the dtype of the loss, for float32 scores", loss.dtype, np.dtype(np.float32))
 
 
 @pytest.mark.extra
