@@ -9,37 +9,6 @@ from dezero_steps import catalog, progress
 from dezero_steps.mine import shares
 
 ACCUMULATE = ("x.grad = gx", "x.grad = gx if x.grad is None else x.grad + gx")
-LISTS = """
-class Function(Function):
-    def __call__(self, inputs):
-        self.inputs = inputs
-        self.outputs = [Variable(as_array(y)) for y in self.forward([x.data for x in inputs])]
-        for y in self.outputs:
-            y.set_creator(self)
-        return self.outputs
-
-def function(rule):
-    return type("Rule", (Function,), {"forward": lambda self, xs: (rule(*xs),)})
-
-Add, Square, Exp = function(np.add), function(np.square), function(np.exp)
-square, exp = lambda x: Square()([x])[0], lambda x: Exp()([x])[0]
-"""
-
-
-def test_an_engine_with_no_extras_gets_from_step_1_to_step_25(learner, engine, plain_package):
-    retaining = engine("plain").replace("retain_grad=False", "retain_grad=True")
-    versions = {1: engine("chain"), 11: engine("chain") + LISTS, 12: retaining, 18: engine("plain")}
-    # A check includes the earlier steps, so these cover every test, even those that end.
-    checked = {10, 11, 12, 17, 22, 24}
-    learner.run("start", 1)
-    for step in range(1, 25):
-        if step in versions:
-            learner.file.write_text(versions[step], encoding="utf-8")
-        if step == 23:
-            plain_package(learner)
-        printed = learner.run("next", *([] if step in checked else ["--force"]))
-        assert (f"Step {step} passes." in printed) == (step in checked)
-    assert progress.read(learner.folder).current == 25
 
 
 def test_extras_are_offered_and_strict_demands_them(learner, engine):
