@@ -144,6 +144,9 @@ def run(answer: Any) -> None:
                 return Spec(a.shape + b.shape, a.dtype)
         """: "NumPy gives float64",
     },
+    harmless={
+        "np.result_type(a.dtype, b.dtype) -> np.result_type(b.dtype, a.dtype)": "it is symmetric",
+    },
 )
 def outer(answer: Any) -> None:
     for m, n, first, second in (
@@ -203,6 +206,9 @@ def outer(answer: Any) -> None:
         def huber(errors):
             return F.mean(F.where(errors < 1, errors**2 / 2, errors - 0.5))
         """: "large negative error",
+    },
+    harmless={
+        "size < 1 -> size <= 1": "both branches have the same value and slope at 1",
     },
 )
 def huber(answer: Any) -> None:
@@ -268,6 +274,11 @@ def huber(answer: Any) -> None:
         def result_shape(forward, shape):
             return forward(np.ones([6 if size is None else size for size in shape])).shape
         """: "not (None, 3)",
+    },
+    harmless={
+        "(6, 12) -> (7, 12)": "any two batch sizes will do",
+        "(6, 12) -> (6, 13)": "any two batch sizes will do",
+        "zip(a, b) -> zip(b, a)": "a size is kept only where the two agree",
     },
 )
 def result_shape(answer: Any) -> None:
