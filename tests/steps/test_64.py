@@ -753,7 +753,7 @@ def test_pooling_is_declared(dz):
 
 
 supply(
-    "specs.py functions/elementwise.py lazy/unknown.py _called _convert _shared_parts",
+    "specs.py lazy/unknown.py _called _convert _shared_parts",
     """
     - `Spec(shape, dtype)`, and rules for shapes with open sizes: `broadcast(*shapes)`,
       `count(shape)` and `sum_type(dtype)`. `Elementwise` gains `describe` and `least`.
