@@ -1,13 +1,5 @@
 """Make `jit` write and launch CUDA kernels when its arguments are on the GPU.
 
-- For CuPy arrays, `jit(f).trace(*args).forward.source` and `.backward.source` are CUDA: each fused
-  group is an `extern "C" __global__` function in which one thread computes one element.
-- Make each with `cupy.RawKernel(source, name, options=...)`, and launch it as
-  `kernel((blocks,), (threads,), arrays)`, on contiguous device arrays. A block has at most 1,024
-  threads, and an empty array gets no launch.
-- Matrix products stay with CuPy, and nothing is copied to the host. NumPy arrays still get C.
-- `placeholder` gains a last argument, `gpu=False`, which says where its values will be.
-
 These tests need no GPU. Their pretend CuPy notes each launch and runs none, so they cannot tell
 whether your kernels compute the right numbers.
 """
@@ -19,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from dezero_steps.testing import expect
+from dezero_steps.testing import expect, part
 
 launches = []
 
@@ -54,6 +46,71 @@ def cupy(monkeypatch):
 
 def chain(x):
     return (x * 67.5 + 1) * x
+
+
+part(
+    "device",
+    """
+    A lazy variable has no array, and must still know where its value will be.
+
+    - Give `Variable` a property `on_gpu`, and have `cuda.is_on_gpu` ask that of a variable.
+    - `placeholder` gains a last argument, `gpu=False`. A lazy variable keeps that flag, and answers
+      `on_gpu` with it. A result takes it from its first input, and a stand-in from its argument.
+    - A written number goes to the device of the variable beside it, even a lazy one.
+    - `eval` moves each feed to its placeholder's device.
+    """,
+    covers="core.py cuda.py lazy/evaluation.py lazy/graph.py lazy/unknown.py stand_in",
+    where={
+        "core.py": "Add `Variable.on_gpu`. In `as_constant`, ask the variable and not its data.",
+        "cuda.py": "In `is_on_gpu`, ask a variable's `on_gpu`.",
+        "lazy/unknown.py": "Keep the flag beside the shape and the dtype.",
+        "lazy/graph.py": "Add `Lazy.on_gpu`, and set the flag on placeholders and results.",
+        "lazy/evaluation.py": "Move each feed.",
+        "compiler/arguments.py": "Set the flag on each stand-in.",
+    },
+    extra="""
+    `on_gpu` has that very name. A lazy call with inputs on both devices is a TypeError at once.
+    """,
+)
+
+
+def test_a_placeholder_can_be_on_the_gpu(dz, cupy):
+    """`eval` must put the feed where the placeholder said that it would be."""
+    x = dz.placeholder((2,), gpu=True)
+    y = (x * 2).eval({x: np.array([1.0, 2.0])})
+    expect("2x at [1, 2]", y, [2, 4])
+    expect("the type of the result", type(y), OnDevice)
+
+
+@pytest.mark.extra
+def test_a_lazy_variable_knows_its_device(dz, cupy):
+    """No forward runs that could fail, so the graph itself must notice two devices."""
+    here, there = dz.placeholder((2,)), dz.placeholder((2,), gpu=True)
+    got = [x.on_gpu for x in (here * 2, there * 2, dz.Variable(cupy.ones(2)))]
+    expect("on_gpu of a host result, a device result and a device array", got, [False, True, True])
+    with pytest.raises(TypeError):
+        here + there
+
+
+part(
+    "kernels",
+    """
+    - For CuPy arrays, `jit(f).trace(*args).forward.source` and `.backward.source` are CUDA: each
+      fused group is an `extern "C" __global__` function in which one thread computes one element.
+      Thread number i is `blockIdx.x * blockDim.x + threadIdx.x`, and returns at once if there is
+      no such element. Its index k is i / (the product of the later sizes) % (size k).
+    - Make each with `cupy.RawKernel(source, name, options=...)`, and launch it as
+      `kernel((blocks,), (threads,), arrays)`, on contiguous device arrays. A block has at most
+      1,024 threads. Launch as few blocks as cover the elements, and nothing for an empty array.
+    - Matrix products stay with CuPy, and nothing is copied to the host. NumPy arrays still get C.
+    """,
+    covers="compiler/cuda_kernel.py compiler/plan.py compiler/updates.py",
+    where={
+        "compiler/cuda_kernel.py": "Make the file, with `CudaKernel`, a subclass of `CKernel`.",
+        "compiler/plan.py": "Choose the class by the device of a group's results.",
+        "compiler/updates.py": "Choose it by the device of the parameter.",
+    },
+)
 
 
 def test_the_device_decides_the_language(dz, cupy):
@@ -102,9 +159,23 @@ def test_a_product_is_left_to_cupy(dz, cupy):
     expect("the kernels launched for it", len(launches), 0)
 
 
-def test_a_placeholder_can_be_on_the_gpu(dz, cupy):
-    """`eval` must put the feed where the placeholder said that it would be."""
-    x = dz.placeholder((2,), gpu=True)
-    y = (x * 2).eval({x: np.array([1.0, 2.0])})
-    expect("2x at [1, 2]", y, [2, 4])
-    expect("the type of the result", type(y), OnDevice)
+part(
+    "floats",
+    """
+    A float argument is on the host, and so is arithmetic on floats alone. Where such a number meets
+    an array on the GPU, put a node into the trace that uploads it.
+    """,
+    covers="Upload upload settle_numbers Tracer.intercept",
+    where={
+        "compiler/arguments.py": "Add `upload`, and use it on a number that meets an array.",
+        "compiler/tracing.py": "Note the upload's node before that of the call.",
+    },
+    optional=True,
+)
+
+
+def test_a_float_argument_is_uploaded(dz, cupy):
+    """A kernel on the device cannot read an address on the host."""
+    dz.jit(lambda x, c: x * c + 67)(cupy.ones(3), 0.5)
+    ((_, _, arrays),) = launches
+    expect("the types that x * c + 67 was launched on", set(map(type, arrays)), {OnDevice})
