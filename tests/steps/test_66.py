@@ -724,15 +724,17 @@ part(
     """
     - `@jit` can decorate a method, and a layer that holds `jit(layer)` finds its parameters.
     - If f draws from `np.random` on every call, raise a ValueError: the numbers would be frozen.
+    - So too if f unchains an argument that has a creator, which its stand-in lacks.
     """,
     covers="""
     Jitted.__get__ Jitted.__getstate__ Jitted.__getattr__ Piece.__deepcopy__ _search
-    Tracer.fingerprint RETRACES
+    Tracer.fingerprint RETRACES Tracer.on_unchain Tracer.before_backward Trace.check_pasts
     """,
     where={
         "compiler/jitted.py": "Add `__get__`. Let a copy start with no traces.",
+        "compiler/compiled.py": "Refuse a call that would reach into an argument's past.",
         "compiler/pieces.py": "Let a deep copy of a graph share its pieces.",
-        "compiler/tracing.py": "Add a way to tell whether two traces are the same.",
+        "compiler/tracing.py": "Tell two traces apart. Note what f unchains or differentiates.",
         "layers/base.py": "Look inside a wrapped layer.",
     },
     optional=True,
@@ -758,6 +760,12 @@ def test_random_numbers_are_not_frozen(dz):
     """A new layer draws too, but only once: trace again, and compare."""
     with pytest.raises(ValueError):
         dz.jit(lambda x: x + np.random.rand())(np.ones(2))
+
+
+def test_an_argument_cannot_be_unchained(dz):
+    """Only the stand-in would lose its creator."""
+    with pytest.raises(ValueError):
+        dz.jit(lambda h: h.unchain() or h * 2)(dz.Variable(np.ones(2)) * 3)
 
 
 part(
