@@ -322,6 +322,8 @@ def captured(answer: Any) -> None:
         "For anything else, it is the value.",
     ),
     solution="""
+        import numpy as np
+
         def key_for(args):
             def entry(x):
                 if isinstance(x, np.ndarray):
@@ -333,10 +335,14 @@ def captured(answer: Any) -> None:
     reason="Too little in a key runs the wrong code, and too much compiles on every call.",
     mistakes={
         """
+        import numpy as np
+
         def key_for(args):
             return tuple((x.shape, x.dtype) if isinstance(x, np.ndarray) else x for x in args)
         """: "one trace can serve both",
         """
+        import numpy as np
+
         def key_for(args):
             return tuple((np.shape(x), np.asarray(x).dtype) for x in args)
         """: "each needs its own trace",
@@ -383,7 +389,7 @@ def key_for(answer: Any) -> None:
                 piece[name] = name if name in results or len(served) > 1 else served.pop()
             return piece
     """,
-    reason="Only a piece's last value is used outside it, so one gradient is all that it waits for.",
+    reason="Only a piece's last value is used outside it, so it waits for just one gradient.",
     mistakes={
         """
         def pieces_of(lines, results):
