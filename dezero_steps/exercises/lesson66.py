@@ -347,6 +347,9 @@ def captured(answer: Any) -> None:
             return tuple((np.shape(x), np.asarray(x).dtype) for x in args)
         """: "each needs its own trace",
     },
+    harmless={
+        "return (x.shape, x.dtype) -> return (x.dtype, x.shape)": "a key may have any order",
+    },
 )
 def key_for(answer: Any) -> None:
     x = np.ones((2, 3))
