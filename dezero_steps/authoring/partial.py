@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import sys
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -50,6 +51,7 @@ def _text(blocks: list[Block], before: str) -> str:
     return "\n".join(lines)
 
 
+@cache  # most files are the same after every part
 def _forgiving(text: str) -> str:
     """Let each import and definition pass over the names that have yet to be written."""
     lines = ["from __future__ import annotations"]
