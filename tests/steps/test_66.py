@@ -138,6 +138,7 @@ part(
     Do this for + - * / **, negation, `exp`, `log`, `sin`, `cos`, `tanh`, `sigmoid` and `relu`, and
     for what their backward passes call: copies, casts, broadcasts, comparisons and masks.
     C's `a ? b : c` is Python's `b if a else c`. `relu` must let nan through.
+    Supplied functions bring their own formulas, and rely on your `Elementwise` and `Spec`.
     """,
     covers="""
     core.py functions/activations.py functions/arithmetic.py functions/copies.py
