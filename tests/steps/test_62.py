@@ -30,7 +30,8 @@ part(
        gradient already is added to it, with `+`.
     2. List the functions that the ys came from, each once, sorted by generation.
     3. From the last to the first, call `backward` on the gradients of the function's outputs, and
-       put the results in the dict under its inputs. Pass over a function that has received none.
+       put each result that is not None in the dict, under its input. Pass over a function that has
+       received no gradient, as one behind a `stop_gradient` may.
 
     An x may be in the middle of the graph, or be a y. This part is a way to the next: if you have
     a `grad` that does without it, its tests are skipped.

@@ -116,8 +116,8 @@ part(
 
     1. For each output, make a variable v of ones, of the same shape.
     2. With recording on, even under `no_grad`, run f's `backward` on the vs.
-    3. Pair the gradient of each moving input with that input's tangent. Backpropagate from these
-       pairs to the vs: what arrives at a v is its output's tangent.
+    3. Pair the gradient of each moving input, unless it is None, with that input's tangent.
+       Backpropagate from these pairs to the vs: what arrives at a v is its output's tangent.
 
     One variable may be two of the inputs, as in x * x.
     """,
@@ -178,7 +178,7 @@ part(
       `by_double_backward`. At least one input moves. It takes the first rule that applies:
 
       1. If f declares `push`, add up `f.push(i, t)` over each moving input i, with tangent t.
-      2. If f declares `elementwise` and has one input, the tangent is `f.backward(t)`.
+      2. If f declares `elementwise` and has one input, the tangent is `f.backward(t)`, maybe None.
       3. If f declares `is_linear`, call a copy of f on its one tangent.
       4. Otherwise, use `by_double_backward`.
 
@@ -277,7 +277,7 @@ part(
     1. Look up each input's tangent, or None.
     2. Under the outer level, and with recording on, call f.
     3. If an input moves, call `push_forward`, under the outer level and `no_grad`. Store each
-       tangent that is not None. A result of `stop_gradient`, `greater` or `argmax` needs none.
+       tangent that is not None. You may skip this for `stop_gradient`, `greater` and `argmax`.
     4. Set each output's `creator` to None, which frees f and its inputs. Return what f returned.
     """,
     covers="Forward",
@@ -316,8 +316,9 @@ part(
 
     No `.grad` may change. On arrays, no value may be kept once f has finished with it.
 
-    Calls need not nest, but a wrong number is never right. So unless you build the next part, make
-    `jvp` and `grad` raise ValueError when `Config.level` is a `Forward`.
+    This much cannot nest: a `jvp` or `grad` inside f would give a wrong number. So unless you build
+    the next part, make both raise ValueError when `Config.level` is a `Forward`. Without that part
+    the results have no graph either, and `grad` of them gives zeros.
     """,
     covers="jvp relay Forward.run NeedsGraph",
     where={
@@ -455,7 +456,9 @@ part(
         "levels.py": "Add `before_backward()` and `on_unchain(x)`, which tell the outer level.",
         "forward_mode.py": "Answer both in `Forward`, and keep a graph when one is wanted.",
         "core.py": "Tell the level in `backward` and `unchain`. Under a level, add with `Add`.",
-        "gradients.py": "Tell the level in `grad`. Make the new x of `hvp` with `Identity`.",
+        "gradients.py": """
+        Tell the level in `grad`. Make the new x of `hvp` and `jacobian` with `Identity`.
+        """,
     },
     optional=True,
 )
@@ -513,14 +516,13 @@ part(
       changes when input i alone moves, at the rate t.
     """,
     covers="""
-    functions/activations.py functions/arithmetic.py functions/copies.py functions/elementary.py
+    functions/activations.py functions/arithmetic.py functions/elementary.py
     functions/extremes.py functions/indexing.py functions/linalg.py functions/masks.py
     functions/patches.py functions/reductions.py functions/shapes.py
     """,
     where={
         "functions/activations.py": "Change the base class of each activation.",
         "functions/arithmetic.py": "Change each base class, and add the four `push` methods.",
-        "functions/copies.py": "Change the base class of `Copy` and `AsType`.",
         "functions/elementary.py": "Change each base class.",
         "functions/extremes.py": "Change the base class of `Clip`.",
         "functions/linalg.py": "Add `push` to `MatMul` and `Linear`.",
