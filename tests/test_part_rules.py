@@ -11,19 +11,17 @@ from dezero_steps.authoring import parts as rules
 from dezero_steps.errors import CourseError
 from dezero_steps.mine import parts, porting, shares
 
-DIVIDED = [step for step in catalog.steps() if parts.plan_of(step).is_divided]
-
 
 def each(steps):
     return pytest.mark.parametrize("step", steps, ids=lambda step: step.module_name)
 
 
-@each(DIVIDED)
+@each(catalog.steps())
 def test_the_parts_keep_the_rules(step):
     assert rules.problems(step) == []
 
 
-@each(DIVIDED)
+@each(catalog.steps())
 def test_the_supplied_code_works_as_a_learner_receives_it(step):
     if shares.shares_of(step).supplied:
         assert rules.supplied_failures(step) == []

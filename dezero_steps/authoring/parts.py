@@ -23,8 +23,6 @@ def facts(step: Step) -> str:
     """Each part with its size, tests and definitions, and then the same for what is left."""
     plan, shared = plan_of(step), shares.shares_of(step)
     lines = [f"Step {step.number}: {shares.building_minutes(step)} minutes to build"]
-    if not plan.is_divided:
-        lines.append("It declares no parts, and counts as one.")
     groups = [(f"{part.name} ({_tests(part)})", pairs) for part, pairs in shared.parts.items()]
     if plan.supply or shared.supplied:
         tests = f" ({_tests(plan.supply)})" if plan.supply else ""

@@ -14,7 +14,6 @@ from .. import catalog
 from ..catalog import Step
 from ..errors import CourseError
 
-WHOLE = "whole"  # the one part of a step that declares none
 SUPPLIED = "supplied"  # stands for a part's name, for the tests of supplied code
 
 
@@ -57,7 +56,6 @@ class Plan:
     summary: str  # their docstring
     parts: list[Part]
     supply: Part | None
-    is_divided: bool
     strays: list[str]  # tests that stand above the first declaration
 
     @property
@@ -100,7 +98,7 @@ def read(text: str, file: str) -> Plan:
     """Gather the declarations of a file of tests, each with the tests below it."""
     module = ast.parse(text)
     summary = ast.get_docstring(module) or ""
-    sections = [Part(WHOLE, summary)]
+    sections = [Part("", "")]  # for any tests above the first declaration
     for node in module.body:
         match node:
             case ast.Expr(ast.Call(ast.Name("part" | "supply" as kind)) as call):
@@ -118,14 +116,15 @@ def read(text: str, file: str) -> Plan:
                     about = " ".join((ast.get_docstring(node) or "").split())
                     is_extra = "extra" in marks or sections[-1].optional
                     sections[-1].tests.append(Test(name, about, is_extra))
-    whole, *declared = sections
+    above, *declared = sections
     supplies = [section for section in declared if isinstance(section, Supply)]
     if len(supplies) > 1:
         raise CourseError(f"{file}: name all that is supplied in one `supply`.")
     supply = supplies[0] if supplies else None
-    if parts := [section for section in declared if section is not supply]:
-        return Plan(summary, parts, supply, True, [test.name for test in whole.tests])
-    return Plan("", [whole], supply, False, [])
+    parts = [section for section in declared if section is not supply]
+    if not parts:
+        raise CourseError(f"{file}: declare at least one `part`.")
+    return Plan(summary, parts, supply, [test.name for test in above.tests])
 
 
 def _marks(test: ast.FunctionDef) -> list[ast.expr]:

@@ -114,7 +114,7 @@ def shares_of(step: Step) -> Shares:
     plan, claimed, keys = plan_of(step), claims(step), supplied_keys(step)
     shares = Shares({part: [] for part in plan.parts}, [], [])
     for pair in changed(step):
-        owners = claimed.get(pair.block, []) if plan.is_divided else plan.parts
+        owners = claimed.get(pair.block, [])
         if is_among(pair.block, keys):
             shares.supplied.append(pair)
         elif owners and owners[0] is not plan.supply:

@@ -5,7 +5,6 @@ import textwrap
 from ..catalog import Step
 from ..import_alias import NAME
 from ..reading import changes
-from ..reading.changes import Pair
 from . import code, shares
 from .failures import WIDTH
 from .names import ROOT, Names
@@ -37,9 +36,6 @@ def task_of(step: Step, only: str | None = None) -> str:
 def _part(step: Step, part: Part) -> str:
     plan, size = plan_of(step), shares.shares_of(step).size(part)
     lines = f"about {size} line{'s' * (size != 1)}" if size else "no new code"
-    if not plan.is_divided:
-        where = _guessed_places(step, shares.shares_of(step).parts[part])
-        return f"{part.task}\n\nWhere ({lines}):\n{where}" if where else part.task
     head = f"Part {plan.parts.index(part) + 1} of {len(plan.parts)}: {part.name}"
     head += f" ({'optional, ' * part.optional}{lines})"
     rows = [wrapped(f"{path_of(file)}: {what}", "  ", "    ") for file, what in places(step, part)]
@@ -101,32 +97,3 @@ def _given(step: Step) -> str:
             "If you define one of these\nnames yourself, yours is used."
         )
     return "\n\n".join(filter(None, texts))
-
-
-def _guessed_places(step: Step, changed: list[Pair]) -> str:
-    """For a step without parts: the files that it changes, with the names in the task."""
-    words = plan_of(step).asked_names()
-    added = {pair.block.name for pair in changed if not pair.old}
-    files: dict[str, dict[str, list[str]]] = {}
-    for pair in changed:
-        name = pair.block.name
-        owner, _, member = name.rpartition(".")
-        verb = ""
-        if name == "(imports)" and pair.block.file.endswith("__init__.py"):
-            verb, name = "import", "the new names"
-        elif pair.moved:
-            verb = "holds" if name in words else ""
-        elif name in added and owner not in added and {member, member.strip("_")} & words:
-            verb = "define"
-        elif (name := owner or name) in words and name not in added:
-            verb = "change"
-        if verb:
-            files.setdefault(path_of(pair.block.file), {}).setdefault(verb, []).append(name)
-        elif pair.old and not pair.moved and pair.block.is_named:
-            files.setdefault(path_of(pair.block.file), {})
-    lines = []
-    for path, verbs in files.items():
-        lines.append(f"  {path}")
-        for verb, names in sorted(verbs.items()):
-            lines.append(wrapped(", ".join(dict.fromkeys(names)), f"    {verb}: ", " " * 6))
-    return "\n".join(lines)

@@ -1,20 +1,13 @@
-"""What every lesson owes its reader. unfinished_lessons.txt lists the steps that are excused."""
+"""What every lesson owes its reader."""
 
 import ast
-from pathlib import Path
 
 import pytest
 
 from dezero_steps import catalog
 from dezero_steps.authoring import claims, coverage, lessons
 
-LIST = Path(__file__).with_name("unfinished_lessons.txt").read_text(encoding="utf-8")
-UNFINISHED = {int(line) for line in LIST.splitlines() if line and not line.startswith("#")}
-each_finished_step = pytest.mark.parametrize(
-    "step",
-    [step for step in catalog.steps() if step.number not in UNFINISHED],
-    ids=lambda step: step.module_name,
-)
+each_step = pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
 
 
 def cells(step):
@@ -29,13 +22,13 @@ def outside_functions(node):
             yield from outside_functions(child)
 
 
-@each_finished_step
+@each_step
 def test_the_new_lines_are_shown_or_supplied(step):
     measured = coverage.measure(step)
     assert measured.percent >= coverage.REQUIRED, measured.report()
 
 
-@each_finished_step
+@each_step
 def test_no_bare_assert_can_stop_the_learner(step):
     nodes = [
         node for cell in cells(step) for node in outside_functions(coverage.syntax(cell.source))
@@ -43,13 +36,13 @@ def test_no_bare_assert_can_stop_the_learner(step):
     assert [ast.unparse(node) for node in nodes if isinstance(node, ast.Assert)] == []
 
 
-@each_finished_step
+@each_step
 def test_the_dots_of_a_blank_have_a_line_to_themselves(step):
     lines = [line for cell in cells(step) for line in cell.source.splitlines()]
     assert [line for line in lines if line.partition("#")[0].rstrip().endswith(": ...")] == []
 
 
-@pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
+@each_step
 def test_a_claim_bounds_each_figure_that_varies(step):
     for sitting in step.sittings:
         written, claimed = lessons.read(lessons.source_path(sitting.label))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core import Parameter
+from ..core import Parameter, Variable, as_array
 from ..layers import Layer
 
 
@@ -30,7 +30,8 @@ class ClipGrad:
         squares = sum(np.square(param.grad.data, dtype=np.float64).sum() for param in params)
         scale = self.max_norm / np.maximum(np.sqrt(squares), self.max_norm)
         for param in params:
-            param.grad.data *= scale
+            g = param.grad.data
+            param.grad = Variable(as_array((g * scale).astype(g.dtype)))
 
 
 class FreezeParam:
