@@ -330,6 +330,18 @@ def test_it_may_change_a_copy_in_place(dz):
     assert_agrees(dz, lambda x: Double()(dz.functions.copy(x * 1)) + x, variable(dz, [1, 2]))
 
 
+def test_it_may_give_a_parameter_a_new_array(dz):
+    w = dz.Parameter(np.array(1.0))
+
+    class Bump(dz.Function):
+        def forward(self, x):
+            w.data = np.array(w.data + 1)
+            return x
+
+    f = dz.jit(lambda x: [x * w, Bump()(x) * 0 + x * w])
+    assert [float(y) for _ in range(3) for y in f(5.0)] == [5, 10, 10, 15, 15, 20]
+
+
 def test_it_runs_in_the_mode_in_which_it_was_called(dz):
     class Mode(dz.Function):
         def forward(self, x):

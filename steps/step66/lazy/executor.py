@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core import Array, Variable
 from .nodes import Node
+from .opaque import Opaque
 
 
 class Plan:
@@ -44,6 +45,8 @@ class Plan:
                 slots[i] = y
             for i in finished:
                 slots[i] = None
+            if isinstance(node.run, Opaque):  # it may have given a parameter a new array
+                slots[len(arrays) : len(arrays) + len(self.leaves)] = [x.data for x in self.leaves]
         return [slots[i] for i in self.outputs]
 
     def __repr__(self) -> str:
