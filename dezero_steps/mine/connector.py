@@ -14,29 +14,33 @@ from types import ModuleType
 from typing import Any
 
 STEP = 0
-# For each name: its file in this folder, and the modules of your package that get it.
-NAMES: dict[str, tuple[str, list[str]]] = {}
+# Each name, with its file in this folder, and the modules of your package that get it.
+NAMES: list[tuple[str, str, list[str]]] = []
 
 
 def __getattr__(name: str) -> Any:
-    if name in NAMES:
-        return getattr(import_module(f"{__name__}.{NAMES[name][0]}"), name)
+    for known, file, _ in NAMES:
+        if known == name:
+            return _given(name, file)
     if find_spec(f"{__name__}.{name}"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
+def _given(name: str, file: str) -> Any:
+    return getattr(import_module(f"{__name__}.{file}"), name)
+
+
 def connect() -> None:
     """Call this at the end of the package's `__init__.py`."""
     _register_aliases()
-    for home in sorted({home for _, homes in NAMES.values() for home in homes}):
+    for home in sorted({home for _, _, homes in NAMES for home in homes}):
         _fall_back(home)
-    for name, (file, homes) in NAMES.items():
+    for name, file, homes in NAMES:
         owner, _, method = name.partition(".")
         own = _own(owner, homes)
         if method and own and method not in vars(own):
-            holder = getattr(import_module(f"{__name__}.{file}"), owner)
-            setattr(own, method, vars(holder)[method])
+            setattr(own, method, vars(_given(owner, file))[method])
 
 
 def _register_aliases() -> None:
@@ -68,8 +72,9 @@ def _fall_back(home: str) -> None:
     before = vars(module).get("__getattr__")
 
     def find(name: str) -> Any:
-        if name in NAMES and home in NAMES[name][1]:
-            return _own(name, NAMES[name][1]) or __getattr__(name)
+        for known, file, homes in NAMES:
+            if known == name and home in homes:
+                return _own(name, homes) or _given(name, file)
         if before:
             return before(name)
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")

@@ -40,14 +40,14 @@ def files(step: Step) -> dict[str, str]:
     """What the folder holds at a step, by name: all that has been supplied so far."""
     if not shares.supplied_keys(step):
         return {}
-    given, rows = port(step), {}
+    given, rows = port(step), []
     for file, name in given.offers + given.methods:
         homes = given.names.homes((file, name.partition(".")[0]))
-        if homes or name not in rows:  # of two namesakes, the public one
-            rows[name] = f'    "{name}": ("{module_for(file)}", {json.dumps(homes)}),\n'
+        rows.append((not homes, f'    ("{name}", "{module_for(file)}", {json.dumps(homes)}),\n'))
+    listed = "".join(row for _, row in sorted(rows))  # of two namesakes, a public one comes first
     connector = Path(__file__).with_name("connector.py").read_text(encoding="utf-8")
     connector = connector.replace("STEP = 0", f"STEP = {step.number}")
-    texts = {ROOT: connector.replace("]]] = {}", "]]] = {\n" + "".join(rows.values()) + "}")}
+    texts = {ROOT: connector.replace("]]] = []", f"]]] = [\n{listed}]")}
     texts |= {f"{module_for(file)}.py": text for file, text in given.texts.items()}
     return {name: f"{text}\n\n{_seal(text)}" for name, text in texts.items()}
 

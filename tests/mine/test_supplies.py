@@ -156,3 +156,11 @@ def test_names_become_public_paths_and_methods_join_the_learners_class(tmp_path,
     command = [sys.executable, "-c", "import dezero; print(dezero.tools.apply(5))"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout + done.stderr == "(1, 2, 3, 110, 42)\n"
+
+
+def test_two_supplied_namesakes_each_keep_their_module():
+    names = {}
+    exec(supplies.files(catalog.get_step(49))["__init__.py"], names)
+    homes = [homes for name, _, homes in names["NAMES"] if name == "AsType"]
+    assert ["dezero.functions" in found for found in homes] == [True, False]
+    assert "dezero.transforms" in homes[1]
