@@ -74,8 +74,10 @@ part(
     The supplied `Elementwise` now has that method. It broadcasts the shapes, and its dtype is
     `np.result_type` of the inputs' dtypes and of the class attribute `least`.
 
-    - Make subclasses of it the classes behind `+`, `-`, `*`, `/`, `**`, negation, `copy`, `exp`,
-      `sin`, `cos` and `tanh`.
+    - An `Elementwise` in your own files hides the supplied one, and `start 64` writes one to
+      `functions/elementwise.py`. Replace it with `from dezero.supplied import Elementwise`.
+    - The classes behind `+`, `-`, `*`, `/`, `**`, negation, `copy`, `exp`, `sin`, `cos` and `tanh`
+      must be its subclasses.
     - Dividing integers gives floats, so `Div` sets `least = 1.0`. Functions such as `Exp` set
       `least = np.float16`. For `x ** c`, write a `describe` in which c widens the dtype.
     """,
@@ -102,10 +104,17 @@ def test_arithmetic_describes_its_results(dz):
     results = [t + column, t * t, t - t, t / t, -t, t**2, t**0.5, F.copy(t)]
     for y in [*results, F.exp(t), F.sin(t), F.cos(column), F.tanh(t)]:
         f = y.creator
-        expect(f"whether {type(f).__name__} declares `describe`", f.declares("describe"), True)
+        name = type(f).__name__
+        hidden = any(b.__name__ == "Elementwise" and not b.describe for b in type(f).__mro__)
+        cause = (
+            f"{name} inherits from an `Elementwise` in your own files, which has no `describe`. "
+            "Put `from dezero.supplied import Elementwise` in the place of that class."
+        )
+        wrong = {False: cause} if hidden else None
+        expect(f"whether {name} declares `describe`", f.declares("describe"), True, wrong=wrong)
         spec = f.describe(*f.inputs)
-        expect(f"the shape that {type(f).__name__} describes", spec.shape, y.shape)
-        expect(f"the dtype that {type(f).__name__} describes", spec.dtype, y.dtype)
+        expect(f"the shape that {name} describes", spec.shape, y.shape)
+        expect(f"the dtype that {name} describes", spec.dtype, y.dtype)
 
 
 part(
@@ -250,6 +259,8 @@ part(
     2. Otherwise, for each function behind x, earliest first: make lazy twins of its outputs, and
        add a node with a copy of the function. Keep the twins in a `WeakKeyDictionary`.
     3. Return the twin of x.
+
+    The function's own `inputs` stay as they were given, since gradients go back to those.
     """,
     covers="_twins as_lazy",
     where={"lazy/graph.py": "Add `lift`, and call it in `add_node`."},
@@ -375,12 +386,16 @@ part(
       Broadcast a number to the shape, so that they depend on no placeholder. Only if a size is
       open, use a function of the variable, whose `forward` is `np.full_like`.
     - A result that is not lazy, such as a plain 3, needs `eval` too: lift it, or add a `Copy` node.
+    - The pass follows `creator`, so it stops at what was made under `no_grad`. `eval` does not.
     """,
     covers="""
     Node.backward Lazy.intercept_grad Lazy.filled FilledLike pull_back_lazily gradients.py Backward
     """,
     where={
-        "gradients.py": "Let a lazy variable take over `grad`, and the making of ones and zeros.",
+        "gradients.py": """
+        Let a lazy variable take over `grad`, and the making of ones and zeros. Have `pull_back`
+        call `f.node.backward`, if f has a node.
+        """,
         "lazy/graph.py": "Add `Lazy.intercept_grad`, `Lazy.filled` and `FilledLike`.",
         "lazy/nodes.py": "Add `Node.backward(gys)`, which for now just calls f's `backward`.",
         "lazy/derivatives.py": "Make the file. The next part fills in its class, `Backward`.",
@@ -408,6 +423,17 @@ def test_parameters_are_read_when_the_graph_runs(dz):
     expect("its slope in w", gw.eval({x: 1.0}), 10, wrong={6: "The old w was built in."})
 
 
+def test_no_grad_cuts_the_gradient_and_keeps_the_value(dz):
+    """Such a result has no `creator`, and still has the `node` that computes it."""
+    x = dz.placeholder(())
+    with dz.no_grad():
+        a = x * x
+    y = x * a
+    value, slope = dz.evaluate([y, *dz.grad([y], [x])], {x: 2.0})
+    expect("x a at 2, where a = x² was made under no_grad", value, 8)
+    expect("the slope of x a at 2", slope, 4, wrong={12: "The gradient went back through a."})
+
+
 def test_a_result_is_an_array_of_its_own(dz):
     """Optimisers change gradients in place, so `eval` must not hand out the graph's constants."""
     x = dz.placeholder((2,))
@@ -423,11 +449,14 @@ part(
     wait for values. In its place, add one call of a new function, `Backward(f)`.
 
     - Its inputs are f's inputs, f's outputs, their gradients (zeros where there is none) and, if f
-      is opaque, the node's extra output. If an opaque f ran eagerly, use its twin's node.
+      is opaque, the node's extra output.
     - It describes one output for each input of f that needs a gradient: the same shape, and floats.
     - Its `forward` wraps each array in a new variable. It takes the copy of f that ran, or else a
       new one, and sets its `inputs` and `outputs`. It calls `backward` under `no_grad`, and
       returns the arrays, with zeros in place of None.
+
+    An opaque f that ran eagerly, on parameters alone, has no node, and its notes are about old
+    values. So give `backpropagate` a `pull` that lifts f's output, and uses that twin's node.
     """,
     covers="Backward.__init__ Backward.describe Backward.compute Backward.forward put_off",
     where={"lazy/derivatives.py": "Write `Backward`, and `put_off` for `Node.backward` to call."},
@@ -487,6 +516,24 @@ def test_a_users_function_works(dz, reads):
     (gx,) = dz.grad([Cube()(x)], [x])
     expect("the slope of x³ at [2, -1]", gx.eval({x: [2.0, -1.0]}), [12, 3])
     expect("and then at [1, 3]", gx.eval({x: [1.0, 3.0]}), [3, 27])
+
+
+def test_a_note_about_a_parameter_is_renewed(dz):
+    """An opaque function of parameters alone runs while the graph is built, and again later."""
+
+    class Cube(dz.Function):
+        def forward(self, w):
+            self.square = w * w
+            return self.square * w
+
+        def backward(self, gy):
+            return gy * 3 * self.square
+
+    x, w = dz.placeholder(()), dz.Parameter(np.array(2.0))
+    (gw,) = dz.grad([x * Cube()(w)], [w])
+    w.data = np.array(5.0)
+    wrong = {12: "The note from the old w was built in. Go back through the twin's node."}
+    expect("the slope of x w³ in w at x = 1, once w is 5", gw.eval({x: 1.0}), 75, wrong=wrong)
 
 
 def test_an_unused_output_has_a_gradient_of_zero(dz):

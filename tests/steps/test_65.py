@@ -79,6 +79,9 @@ part(
     2. If the function is *pure*, which is `repeatable` and not opaque, call `rule` on the copy.
     3. If that gives a list of variables, they stand in for the old outputs. If it gives None, or
        was not called, the copy joins the new program, and its outputs are the stand-ins.
+
+    Use the outputs of the *node*. An opaque one has one more than its function, and a `Backward`
+    that reads it needs its stand-in too.
     """,
     covers="Rule is_pure passes_gradient _copy rewrite",
     where={"lazy/passes.py": "Add `rewrite`."},
@@ -103,6 +106,28 @@ def test_a_rule_is_not_offered_a_random_function(dz):
     P, offered = passes(dz, "rewrite"), []
     P.rewrite(P.Program.of([dz.functions.dropout(dz.placeholder((4,)))]), offered.append)
     assert offered and all(f.repeatable for f in offered)
+
+
+def test_an_opaque_function_still_reaches_its_backward(dz):
+    """The copy that ran is an output of the node, and needs a stand-in like any other."""
+    P, seen = passes(dz, "rewrite"), []
+
+    class Square(dz.Function):
+        def forward(self, x):
+            seen.append(float(x))
+            self.twice = 2 * x
+            return x * x
+
+        def backward(self, gy):
+            return gy * self.twice
+
+    x = dz.placeholder(())
+    y = Square()(x)
+    new = P.rewrite(P.Program.of([y, *dz.grad([y], [x])]), lambda f: None)
+    seen.clear()
+    expect("x² and its slope at 3, once rewritten", dz.evaluate(new.outputs, {x: 3.0}), [9, 6])
+    cause = "The old node ran too, so something in the new graph still reads one of its outputs."
+    expect("the number of times that `forward` ran", len(seen), 1, wrong={2: cause})
 
 
 @pytest.mark.extra
@@ -200,8 +225,8 @@ part(
     covers="_key share_subexpressions",
     where={"lazy/passes.py": "Add `share_subexpressions`."},
     extra="""
-    An opaque function is never merged. Nothing is shared across a function that is not pure, since
-    that may change a parameter.
+    - Nothing is shared across a function that is not pure, since that may change a parameter.
+    - A result that passes no gradient on, as under `no_grad`, is not merged with one that does.
     """,
 )
 
@@ -240,12 +265,23 @@ def test_nothing_is_shared_across_an_effect(dz):
     expect("x w at 5, around two calls that add 1 to w", dz.evaluate(new, {x: 5.0}), [5, 5, 5, 15])
 
 
+@pytest.mark.extra
+def test_sharing_closes_no_path_for_a_gradient(dz):
+    """Two results with one value are not the same if only one of them has a gradient."""
+    x = dz.placeholder(())
+    with dz.no_grad():
+        a = x * x
+    (gx,) = dz.grad(after(dz, "share_subexpressions", [a + x * x]), [x])
+    expect("the slope of a + x² at 3, where a = x² was made under no_grad", gx.eval({x: 3.0}), 6)
+
+
 part(
     "simplify",
     """
     At the top level, define `simplify(ys)`, which takes a list of lazy variables. It folds, drops
     identities, shares and removes dead code, in that order. It returns a list of lazy variables,
-    even where only a number is left, with the same values and the same gradients as `ys`.
+    even where only a number is left, with the same values and the same gradients as `ys`. For a
+    graph that uses `no_grad`, or changes a parameter as it runs, that takes the extras above.
     """,
     covers="run_passes simplify",
     where={"lazy/passes.py": "Add `simplify`."},
