@@ -166,8 +166,11 @@ part(
     2. Call each node's `run` on the values of its inputs, and store the results under its outputs.
     3. Drop each value after the last node that uses it, unless it is an output.
     """,
-    covers="lazy/executor.py",
-    where={"lazy/executor.py": "Make the file, with `Plan`."},
+    covers="lazy/executor.py Opaque",
+    where={
+        "lazy/executor.py": "Make the file, with `Plan`.",
+        "lazy/opaque.py": "Nothing is needed yet. The part `opaque` fills in the class `Opaque`.",
+    },
 )
 
 
@@ -291,7 +294,7 @@ part(
     - Its node has one more output than f, of shape () and dtype `object`. `run` puts that copy
       there, as `np.array(copy, dtype=object)`, for the backward pass.
     """,
-    covers="TRIAL_BATCHES Opaque try_out _trial _made_up",
+    covers="TRIAL_BATCHES Opaque.__init__ Opaque.__call__ try_out _trial _made_up",
     where={"lazy/opaque.py": "Add `try_out` and `Opaque`, for `intercept` and `add_node` to use."},
     extra="""
     An error in a trial gets a note (`add_note`) that says that the inputs were "made-up". A result
