@@ -1,5 +1,6 @@
 """What plain `pytest` does: its processes, the isolation of tests, nbval, and `--step N`."""
 
+import gc
 import os
 import re
 import sys
@@ -95,6 +96,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         step = catalog.get_step(config.option.step)
         config.hook.pytest_deselected(items=[item for item in items if not _belongs_to(item, step)])
         items[:] = [item for item in items if _belongs_to(item, step)]
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # or each full collection would look through tens of thousands of tests
 
 
 class Imports:

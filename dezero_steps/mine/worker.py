@@ -8,6 +8,7 @@ import faulthandler
 import io
 import json
 import os
+import signal
 import sys
 from collections.abc import Generator
 from contextlib import redirect_stderr, redirect_stdout
@@ -63,10 +64,14 @@ class Trial:
         self.events.write(json.dumps(event) + "\n")
 
     def begin(self, test: int | None, step: int) -> None:
-        """Start the clock. When it runs out, a thread in C writes down the stack and exits."""
+        """Start the clock. When it runs out, C code writes down the stack and ends the process."""
         seconds = self.request.seconds or seconds_for(step)
         self.tell(begin=test, seconds=seconds)
-        faulthandler.dump_traceback_later(seconds, exit=True, file=self.stack)
+        if sys.platform == "win32":
+            faulthandler.dump_traceback_later(seconds, exit=True, file=self.stack)
+        else:  # a signal stops the code first, where that thread would read a stack in motion
+            faulthandler.register(signal.SIGALRM, self.stack, chain=True)
+            signal.setitimer(signal.ITIMER_REAL, seconds)
 
     def explain(self, error: BaseException, idea: str = "") -> Failure:
         failure = diagnose(error, self.workspace / code.FOLDER, self.step, idea)

@@ -11,8 +11,12 @@ import pytest
 
 from dezero_steps import catalog
 from dezero_steps.authoring.partial import load_after
+from dezero_steps.authoring.snapshots import recorded
 from dezero_steps.mine.parts import plan_of
+from dezero_steps.reading.changes import NOTHING
 from dezero_steps.testing import MARKERS, holds_on, step_of
+
+UNCHANGED = {step.number for step in catalog.steps() if recorded(step) == f"{NOTHING}\n"}
 
 
 def pytest_configure(config):
@@ -25,6 +29,8 @@ def pytest_generate_tests(metafunc):
         return
     first = step_of(metafunc.definition)
     steps = [step for step in catalog.steps() if holds_on(metafunc.definition, step.number)]
+    if not metafunc.config.getoption("step", None):  # there is no need to try the same code twice
+        steps = steps[:1] + [step for step in steps[1:] if step.number not in UNCHANGED]
     versions = [(step, None) for step in steps]
     if os.environ.get("DEZERO_STEPS_ON_PREVIOUS"):  # to show that each step's tests need that step
         versions = [(step, None) for step in catalog.steps()[max(first - 2, 0) : first - 1]]

@@ -22,7 +22,7 @@ def as_targets(t: Any) -> Variable:
     return as_input(np.array(t) if isinstance(t, (list, tuple)) else t)
 
 
-def check_labels(x: Array, t: Array) -> Array:
+def check_labels(x: Variable | Array, t: Array) -> Array:
     """Return the labels as a vector, having checked that each names a column of its row of x."""
     cuda.check_same_device("the comparison of scores with labels", [x, t])
     if x.ndim != 2 or t.size != len(x):
@@ -38,7 +38,7 @@ def check_labels(x: Array, t: Array) -> Array:
 def softmax_cross_entropy_simple(x: Operand, t: Any) -> Variable:
     """The same as `softmax_cross_entropy` on moderate scores, composed as the formula reads."""
     x = as_input(x)
-    labels = check_labels(x.data, as_targets(t).data)
+    labels = check_labels(x, as_targets(t).data)
     p = softmax_simple(x)[np.arange(len(x)), labels]
     return -sum(log(p)) / len(x)
 
