@@ -23,15 +23,15 @@ def facts(step: Step) -> str:
     """Each part with its size, tests and definitions, and then the same for what is left."""
     plan, shared = plan_of(step), shares.shares_of(step)
     lines = [f"Step {step.number}: {shares.building_minutes(step)} minutes to build"]
-    groups = [(f"{part.name} ({_tests(part)})", pairs) for part, pairs in shared.parts.items()]
+    groups = [(f"{part.name} ({_tests(part)})", shared.lines(part)) for part in shared.parts]
     if plan.supply or shared.supplied:
         tests = f" ({_tests(plan.supply)})" if plan.supply else ""
-        groups.append((SUPPLIED + tests, shared.supplied))
+        groups.append((SUPPLIED + tests, [(p, shares.size(p)) for p in shared.supplied]))
     if shared.unclaimed:
-        groups.append(("in no part", shared.unclaimed))
-    for title, pairs in groups:
-        lines.append(f"\n{sum(map(shares.size, pairs)):3} lines  {title}")
-        lines += [f"{shares.size(p):8}  {_label(p)}" for p in pairs if shares.size(p)]
+        groups.append(("in no part", [(p, shares.size(p)) for p in shared.unclaimed]))
+    for title, sizes in groups:
+        lines.append(f"\n{sum(count for _, count in sizes):3} lines  {title}")
+        lines += [f"{count:8}  {_label(pair)}" for pair, count in sizes if count]
     return "\n".join(lines)
 
 
@@ -78,12 +78,17 @@ def _of_part(step: Step, part: Part) -> Iterator[str]:
         yield "is declared twice"
     if shared.size(part) > MAX_LINES:
         yield f"has {shared.size(part)} lines, and {MAX_LINES} is the most"
+    taken = [pair.block.name for pair, _ in shared.taken(part)]
+    for name in (name for name in part.takes if taken.count(name) != 1):
+        yield f"takes lines of {name}, which is not one definition of another part"
+    for pair in (pair for pair, count in shared.lines(part) if count < 0):
+        yield f"has fewer lines in {pair.block.name} than are taken"
     if not any(part.optional or not test.is_extra for test in part.tests):
         yield "has no test" if part.optional else "has no core test"
     if not part.optional and bool(part.extra) != any(test.is_extra for test in part.tests):
         yield "must have both `extra=` and tests marked extra, or neither"
     if step.path.is_dir():
-        files = {pair.block.file for pair in shared.parts[part] if shares.size(pair)}
+        files = {pair.block.file for pair, count in shared.lines(part) if count}
         touched = {pair.block.file for pair in shares.pairs_of(step)}
         yield from (f"changes {f}, which `where` omits" for f in sorted(files - set(part.where)))
         yield from (f"names {f}, which needs no change" for f in sorted(set(part.where) - touched))

@@ -19,10 +19,10 @@ def hints(step: Step, part: Part) -> list[str]:
         if test.about
     ]
     stages = ["\n\n".join(filter(None, ["what the tests look for.", part.hint, "\n".join(traps)]))]
-    if pairs := shares.shares_of(step).parts[part]:
+    if pairs := [pair for pair, _ in shares.shares_of(step).lines(part)]:
         stages += [
             "an outline of the course's answer. You need not have the same helpers.\n\n"
-            + _outline([pair.block for pair in pairs if pair.block.is_named]),
+            + _outline([p.block for p in shares.pairs_of(step) if p in pairs and p.block.is_named]),
             f"the course's answer.\n\n{_answer(step, pairs)}",
         ]
     return stages

@@ -32,6 +32,7 @@ class Part:
     task: str  # all that its core tests demand
     _: KW_ONLY
     covers: str = ""  # the snapshot's definitions or files, with spaces between
+    takes: dict[str, int] = field(default_factory=dict)  # its lines in other parts' definitions
     where: dict[str, str] = field(default_factory=dict)  # what to do, by file of the package
     extra: str = ""  # all that its extra tests demand
     hint: str = ""

@@ -29,7 +29,8 @@ def report(result: Result, style: Style, part: str | None, strict: bool, everyth
         subject = f"Part `{part}` of step {result.step.number}"
     if passed := passes(result, strict, part):
         count = sum(outcome.passed for outcome in (result.outcomes if strict else result.core))
-        verdict = style(f"{subject} passes.", "green") + f" {count} tests passed." * bool(count)
+        tally = f" {count} test{'s' * (count != 1)} passed."
+        verdict = style(f"{subject} passes.", "green") + tally * bool(count)
     else:
         verdict = style(f"{subject} does not pass yet.", "red")
     if result.unloadable:

@@ -105,8 +105,23 @@ class Shares:
     supplied: list[Pair]
     unclaimed: list[Pair]
 
+    def taken(self, part: Part) -> list[tuple[Pair, int]]:
+        """The other parts' definitions that this one adds to, each with the lines that it adds."""
+        others = (
+            pair for other, pairs in self.parts.items() if other is not part for pair in pairs
+        )
+        return [(p, part.takes[p.block.name]) for p in others if p.block.name in part.takes]
+
+    def lines(self, part: Part) -> list[tuple[Pair, int]]:
+        """Each definition that a part writes in, with the number of lines that are this part's."""
+        own = [
+            (pair, size(pair) - sum(other.takes.get(pair.block.name, 0) for other in self.parts))
+            for pair in self.parts[part]
+        ]
+        return own + self.taken(part)
+
     def size(self, part: Part) -> int:
-        return sum(map(size, self.parts[part]))
+        return sum(count for _, count in self.lines(part))
 
 
 @cache

@@ -163,7 +163,7 @@ def test_every_step_has_a_task_and_hints(step):
     for part in parts.plan_of(step).parts:
         stages = hints.hints(step, part)
         assert "\n- " in stages[0] and len(stages) == (
-            3 if shares.shares_of(step).parts[part] else 1
+            3 if shares.shares_of(step).lines(part) else 1
         )
 
 

@@ -103,6 +103,16 @@ def test_a_task_gives_each_parts_size_and_files(learner):
     assert "MomentumSGD" not in learner.run("task", 46, "--part", "adam")
 
 
+def test_lines_in_another_parts_definition_count_once_and_are_in_the_answer(learner):
+    shared = shares.shares_of(catalog.get_step(41))
+    whole = sum(shares.size(pair) for pairs in shared.parts.values() for pair in pairs)
+    assert sum(map(shared.size, shared.parts)) == whole
+    assert "vectors-and-batches (about 14 lines)" in learner.run("task", 41)
+    learner.run("start", 41)
+    *_, answer = (learner.run("hint", "--part", "vectors-and-batches") for _ in range(3))
+    assert "MatMul.backward" in answer and "expand_dims(gy, -2)" in answer
+
+
 def test_list_gives_reading_and_building_apart(learner):
     step = catalog.get_step(14)
     assert [shares.shares_of(step).size(part) for part in shares.shares_of(step).parts] == [4, 2]

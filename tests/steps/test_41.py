@@ -86,6 +86,7 @@ part(
     4. Sum each to the shape that its input has after 1 and 2, and reshape it to the original.
     """,
     covers="transpose_matrices",
+    takes={"MatMul.backward": 12},
     where={"functions/linalg.py": "Extend `MatMul.backward`."},
 )
 

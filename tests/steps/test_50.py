@@ -254,6 +254,7 @@ part(
       once for a batch, and hand the results to `apply_to_batch`.
     """,
     covers="transforms/arrays.py",
+    takes={"fetch": 5},
     where={
         "transforms/arrays.py": "Add the `on_batch` methods.",
         "dataloaders.py": "Take the short cut where you stack the samples.",

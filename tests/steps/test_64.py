@@ -266,6 +266,7 @@ part(
     The function's own `inputs` stay as they were given, since gradients go back to those.
     """,
     covers="_twins as_lazy",
+    takes={"lift": 12},
     where={"lazy/graph.py": "Add `lift`, and call it in `add_node`."},
 )
 

@@ -51,6 +51,15 @@ def publish(folder, **settings):
     return arrays
 
 
+def by_hand(dz, model, positions):
+    """The scores of IDS, from the model's own layers, with the tokens at these positions."""
+    x = dz.Variable(model.tokens.W.data[IDS] + model.positions.W.data[positions])
+    for block in model.blocks:
+        x = x + block.attention(block.norm1(x))
+        x = x + block.down(dz.functions.gelu(block.up(block.norm2(x))))
+    return model.norm(x).data @ model.tokens.W.data.T
+
+
 part(
     "model",
     """
@@ -74,27 +83,28 @@ part(
     44), add that now, or also give each block an attribute of its own with `setattr`.
     """,
     covers="models/gpt.py CausalSelfAttention.forward",
-    where={
-        "models/gpt.py": "Make the file, with a class for the block, and `GPT`.",
-        "layers/attention.py": "The course's blocks already pass it a cache. Yours can wait for "
-        "the part `cache`.",
-    },
+    where={"models/gpt.py": "Make the file, with a class for the block, and `GPT`."},
     extra="""
     - The scores are float32.
     - More tokens than `context` are a ValueError that mentions "context".
     """,
+    hint="The course's answer already passes a cache around. Yours can wait for the part `cache`.",
 )
 
 
 def test_the_layout_is_that_of_gpt2(dz):
     """Normalise on the way into each half of a block, and add its result to the untouched x."""
     model = small(dz, depth=2)
-    x = dz.Variable(model.tokens.W.data[IDS] + model.positions.W.data)
-    for block in model.blocks:
-        x = x + block.attention(block.norm1(x))
-        x = x + block.down(dz.functions.gelu(block.up(block.norm2(x))))
-    scores = model(IDS)
-    expect("the scores", scores, model.norm(x).data @ model.tokens.W.data.T, atol=1e-4)
+    expect("the scores", model(IDS), by_hand(dz, model, [0, 1, 2, 3]), atol=1e-4)
+
+
+def test_both_tables_start_small(dz):
+    """Divide both by √size. Otherwise the first scores are large, and training starts badly."""
+    np.random.seed(0)
+    model, plain = dz.GPT(100, 100, 16, 2, 1), dz.layers.EmbedID(100, 16)
+    for name in ("tokens", "positions"):
+        ratio = getattr(model, name).W.data.std() / plain.W.data.std()
+        expect(f"the spread of {name}.W over an EmbedID's, for size 16", ratio, 0.25, atol=0.04)
 
 
 def test_params_finds_every_weight(dz):
@@ -205,6 +215,7 @@ part(
     - The positions of the new tokens start at the number of tokens in the cache.
     """,
     covers="GPT.new_cache",
+    takes={"CausalSelfAttention.forward": 5, "Cache": 1, "GPT.forward": 2},
     where={
         "layers/attention.py": "Give `forward` an optional argument for its entry.",
         "models/gpt.py": "Add `new_cache`, and hand each block its own entry.",
@@ -214,8 +225,19 @@ part(
 )
 
 
+def test_new_tokens_carry_on_from_the_cache(dz):
+    """A new token attends to the stored keys and values too, and its position follows theirs."""
+    model = small(dz)
+    cache = model.new_cache()
+    model(IDS[:, :3], cache)
+    got = model(IDS[:, 3:], cache).data[0, -1]
+    right, restarted = (by_hand(dz, model, [0, 1, 2, last])[0, -1] for last in (3, 0))
+    wrong = {tuple(restarted): "The new token was given position 0."}
+    expect("the scores after [3, 1, 4] and then [1]", got, right, atol=1e-4, wrong=wrong)
+
+
 def test_the_cache_changes_no_score(dz):
-    """Each block needs a cache of its own, and new tokens carry on the numbering of positions."""
+    """Each block needs an entry of its own, which grows with every call."""
     model = small(dz, depth=2)
     cache = model.new_cache()
     pieces = [model(piece, cache).data for piece in np.split(IDS, [1, 3], axis=1)]
@@ -266,6 +288,19 @@ def test_generate_repeats_for_a_seed_and_drops_nothing(dz):
     """Dropout is for training only, and the draws come from `seed`."""
     plain, dropping = small(dz), small(dz, dropout=0.9)
     expect("tokens for seed 1", dropping.generate([3], 4, seed=1), plain.generate([3], 4, seed=1))
+
+
+def test_generate_hands_on_top_k(dz):
+    """With `top_k` 1 only the favourite is left, at any temperature."""
+    model = small(dz)
+    got = model.generate([3], 6, temperature=100, top_k=1, seed=0)
+    expect("6 tokens with top_k 1", got, np.array(model.generate([3], 6, temperature=0)))
+
+
+def test_one_generator_serves_all_the_draws(dz):
+    """A generator that is made afresh for each token draws the same number every time."""
+    tokens = small(dz).generate([3], 20, temperature=1e6, seed=0)
+    expect("whether 20 draws at temperature 1e6 vary", len(set(map(int, tokens))) > 2, True)
 
 
 @pytest.mark.snapshot_only

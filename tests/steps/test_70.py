@@ -143,8 +143,8 @@ part(
     "shards",
     """
     - `team.shard(batch)` takes an array of n rows that every rank holds. Rank r returns the rows
-      from n r // size up to n (r + 1) // size, and keeps their number divided by n as its share.
-      If that is no row at all, it returns the first row, with a share of 0.
+      from (n × r) // size up to (n × (r + 1)) // size, and keeps their number divided by n as its
+      share. If that is no row at all, it returns the first row, with a share of 0.
     - `team.batches(loader)` yields, for each batch of one epoch of a DataLoader, this rank's shard
       as `(x, t)`. Rank 0 chooses the order, and broadcasts each batch's indices. Each rank loads
       its `shard` of those. Do not broadcast a seed: the ranks of these checks share `np.random`.
