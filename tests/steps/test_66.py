@@ -435,9 +435,12 @@ part(
     "pieces",
     """
     Define `cut_into_pieces(outputs, position)`, which returns a list of pieces (lesson 66f). A
-    piece is what the eager engine will see as one function. It has `functions`, in order; their
-    `outputs`; and `inputs`, the variables that they take from outside, without written numbers.
-    It keeps the dict `position` for later. One piece for the whole graph will do.
+    piece is what the eager engine will see as one function. One piece for the whole graph will do.
+
+    - `functions` lists those that creators lead to from `outputs`, in the order in which they ran.
+    - `inputs` lists what they take from outside, once each, and without written numbers.
+    - `outputs` lists only what the piece hands on, and none of the values in its middle.
+    - `position` is the dict that was given. The next part fills it in.
     """,
     covers="Piece cut_into_pieces",
     where={"compiler/pieces.py": "Make the file, with `Piece` and `cut_into_pieces`."},
@@ -449,13 +452,14 @@ part(
 
 
 def test_one_result_is_one_piece(dz):
-    """x is used twice, and is one input."""
+    """A piece's inputs and outputs are only what crosses its edge, each listed once."""
     cut, x = piece(dz, "cut_into_pieces"), dz.placeholder((3,))
     y = affine(x) * x
     (only,) = cut([y], {})
     expect("the functions in the piece of (2x + 1) x", len(only.functions), 3)
     expect("whether its only input is x", [v is x for v in only.inputs], [True])
-    expect("whether its only output is y", [v is y for v in only.outputs], [True])
+    middle = {(False, False, True): "The values in the middle were listed too."}
+    expect("whether each of its outputs is y", [v is y for v in only.outputs], [True], wrong=middle)
 
 
 @pytest.mark.extra
@@ -472,7 +476,11 @@ part(
     Define `Trace(tracer, doubts)`; `doubts` may be ignored (lesson 66e). Its `forward` is a plan
     from the tracer's arguments: simplify the traced nodes, drop the dead ones that are pure, and
     `make_steps`. While backprop is enabled, keep the pieces of the graph as traced, and let the
-    plan return all that its steps store, for the backward pass to use.
+    plan return all that its steps store, for the backward pass to use. The pieces' `position`
+    says where a call will keep the array of each such variable, and of each argument.
+
+    Its keys are variables as traced, but the passes make a copy of the graph. To find each one's
+    copy, list them all as the program's outputs: the simplified outputs come in the same order.
     """,
     covers="Trace kind_of",
     where={"compiler/compiled.py": "Make the file, with `Trace` and its `forward`."},
@@ -530,7 +538,7 @@ part(
     Calling `jit(f)` gives what f gives, in the same dtype. Find the trace, run its `forward` on the
     arguments' arrays, and wrap the results in variables. Parameters and floats are read on every
     call. For each piece, `record` a `Compiled` function between the real inputs and outputs, which
-    keeps the arrays that the plan returned.
+    keeps the arrays that the plan returned. Without the extra, a float counts as a float64 array.
 
     If the command in the environment variable `CC`, or else `cc`, does not exist, raise a
     RuntimeError that says "compiler", as the supplied `find_compiler` does.
@@ -613,6 +621,9 @@ part(
 
     `Compiled.backward` runs that plan on its saved arrays and the real gy. So dropout's mask, new
     in each call, is the one that forward drew. A trace's `backward.source` is the C of all this.
+
+    A plan's results have no graph. So if you skip the next part, it is wise to raise an error
+    under `create_graph`, or second derivatives will silently be zero.
     """,
     covers="Piece.reads Piece.backward Compiled.backward Trace.backward",
     where={

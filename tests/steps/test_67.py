@@ -103,6 +103,8 @@ part(
       `kernel((blocks,), (threads,), arrays)`, on contiguous device arrays. A block has at most
       1,024 threads. Launch as few blocks as cover the elements, and nothing for an empty array.
     - Matrix products stay with CuPy, and nothing is copied to the host. NumPy arrays still get C.
+    - Check two things in your code of step 66. A trace's key must tell the devices apart. And in
+      a piece's backward, each placeholder gy must be on the device of its output.
     """,
     covers="compiler/cuda_kernel.py compiler/plan.py compiler/updates.py",
     where={
@@ -114,13 +116,24 @@ part(
 
 
 def test_the_device_decides_the_language(dz, cupy):
-    """The device is part of what a trace is kept under, and of what a placeholder knows."""
-    f = dz.jit(chain)
-    for xp, kernels in [(np, 0), (cupy, 1), (np, 0)]:
-        trace = f.trace(dz.Variable(xp.ones(3)))
+    """A group runs where its results are. In a backward plan, they follow the placeholders gy."""
+    for xp, kernels in [(np, 0), (cupy, 1)]:
+        trace = dz.jit(chain).trace(dz.Variable(xp.ones(3)))
         for name, plan in [("forward", trace.forward), ("backward", trace.backward)]:
             given = f"CUDA kernels in the {name} code for the {'GPU' if kernels else 'CPU'}"
             expect(given, plan.source.count("__global__"), kernels)
+
+
+def test_each_device_has_its_own_trace(dz, cupy):
+    """The device is part of the key that a trace is kept under."""
+    calls = []
+    f = dz.jit(lambda x: calls.append(1) or chain(x))
+    traces = [f.trace(dz.Variable(xp.ones(3))) for xp in (np, cupy, np)]
+    shared = {1: "The CPU's trace was used again: its key leaves out the device."}
+    expect("the traces for the CPU, the GPU and the CPU again", len(calls), 2, wrong=shared)
+    for name in ("forward", "backward"):
+        kernels = [getattr(trace, name).source.count("__global__") for trace in traces]
+        expect(f"CUDA kernels in the {name} code for the CPU, the GPU, the CPU", kernels, [0, 1, 0])
 
 
 @pytest.mark.parametrize("size", [1, 1025])
@@ -176,6 +189,7 @@ part(
 
 def test_a_float_argument_is_uploaded(dz, cupy):
     """A kernel on the device cannot read an address on the host."""
+    cupy.ascontiguousarray = lambda array: array.copy()  # it puts in order, and does not upload
     dz.jit(lambda x, c: x * c + 67)(cupy.ones(3), 0.5)
     ((_, _, arrays),) = launches
     expect("the types that x * c + 67 was launched on", set(map(type, arrays)), {OnDevice})
