@@ -63,13 +63,14 @@ part(
     where={
         "core.py": "Add `Variable.on_gpu`. In `as_constant`, ask the variable and not its data.",
         "cuda.py": "In `is_on_gpu`, ask a variable's `on_gpu`.",
-        "lazy/unknown.py": "Keep the flag beside the shape and the dtype.",
+        "lazy/unknown.py": "Keep the flag beside the shape and the dtype. Or use the supplied "
+        "`UnknownArray(shape, dtype, on_gpu)`, which does.",
         "lazy/graph.py": "Add `Lazy.on_gpu`, and set the flag on placeholders and results.",
         "lazy/evaluation.py": "Move each feed.",
         "compiler/arguments.py": "Set the flag on each stand-in.",
     },
     extra="""
-    `on_gpu` has that very name. A lazy call with inputs on both devices is a TypeError at once.
+    A lazy call with inputs on both devices is a TypeError at once.
     """,
 )
 
@@ -99,9 +100,11 @@ part(
       fused group is an `extern "C" __global__` function in which one thread computes one element.
       Thread number i is `blockIdx.x * blockDim.x + threadIdx.x`, and returns at once if there is
       no such element. Its index k is i / (the product of the later sizes) % (size k).
-    - Make each with `cupy.RawKernel(source, name, options=...)`, and launch it as
-      `kernel((blocks,), (threads,), arrays)`, on contiguous device arrays. A block has at most
-      1,024 threads. Launch as few blocks as cover the elements, and nothing for an empty array.
+    - Make each with `cupy.RawKernel(source, name, options=("--fmad=false",))`, where `name` is the
+      function's. The option makes it round a * b before adding c, as separate kernels do.
+    - Launch it as `kernel((blocks,), (threads,), arrays)`, with a tuple of contiguous device
+      arrays, the outputs included. A block has at most 1,024 threads. Launch as few blocks as
+      cover the elements, and nothing for an empty array.
     - Matrix products stay with CuPy, and nothing is copied to the host. NumPy arrays still get C.
     - Check two things in your code of step 66. A trace's key must tell the devices apart. And in
       a piece's backward, each placeholder gy must be on the device of its output.
@@ -109,9 +112,13 @@ part(
     covers="compiler/cuda_kernel.py compiler/plan.py compiler/updates.py",
     where={
         "compiler/cuda_kernel.py": "Make the file, with `CudaKernel`, a subclass of `CKernel`.",
-        "compiler/plan.py": "Choose the class by the device of a group's results.",
+        "compiler/plan.py": "Choose the class by the device of a group's results. Equal loops "
+        "share a kernel only on one device.",
         "compiler/updates.py": "Choose it by the device of the parameter.",
     },
+    extra="""
+    `fuse_updates` updates a parameter on the GPU with one launch.
+    """,
 )
 
 
@@ -172,11 +179,26 @@ def test_a_product_is_left_to_cupy(dz, cupy):
     expect("the kernels launched for it", len(launches), 0)
 
 
+@pytest.mark.extra
+def test_a_fused_update_is_one_launch(dz, cupy):
+    """An update's loop runs where its parameter is. C cannot reach the device's memory."""
+    layer = dz.Layer()
+    layer.p = dz.Parameter(cupy.ones(3))
+    optimizer = dz.fuse_updates(dz.optimizers.SGD().setup(layer))
+    for _ in range(2):  # the first update may only set things up
+        launches.clear()
+        layer.p.grad = dz.Variable(cupy.ones(3))
+        optimizer.update()
+    expect("the launches for the second update of one parameter", len(launches), 1)
+
+
 part(
     "floats",
     """
     A float argument is on the host, and so is arithmetic on floats alone. Where such a number meets
-    an array on the GPU, put a node into the trace that uploads it.
+    an array on the GPU, put a node into the trace that uploads it. Its result is not on its input's
+    device, so make that lazy variable yourself, and do not call the function. Like the number, it
+    needs no gradient.
     """,
     covers="Upload upload settle_numbers Tracer.intercept",
     where={
@@ -193,3 +215,12 @@ def test_a_float_argument_is_uploaded(dz, cupy):
     dz.jit(lambda x, c: x * c + 67)(cupy.ones(3), 0.5)
     ((_, _, arrays),) = launches
     expect("the types that x * c + 67 was launched on", set(map(type, arrays)), {OnDevice})
+
+
+def test_backward_passes_an_uploaded_float(dz, cupy):
+    """The uploaded number needs no gradient, and backward's kernels too must find it there."""
+    x = dz.Variable(cupy.ones(3))
+    dz.jit(lambda x, c: (x * (1 - c) + 67) * x)(x, 0.5).backward()
+    types = {type(array) for _, _, arrays in launches for array in arrays}
+    expect("the types that forward and backward were launched on", types, {OnDevice})
+    expect("the type of x.grad.data", type(x.grad.data), OnDevice)
