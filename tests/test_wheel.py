@@ -82,6 +82,8 @@ def test_a_lesson_runs_in_a_new_workspace(installed):
 import os, sys, nbclient, nbformat
 from dezero_steps import catalog, workspace
 
+pytestmark = pytest.mark.slow
+
 folder = workspace.locate()
 workspace.copy_lessons(folder)
 os.chdir(folder)

@@ -14,6 +14,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 from dezero_steps import explore, history, play, step14, step16, step22
 from dezero_steps import step70 as dz
 
+pytestmark = pytest.mark.slow
+
 PATIENCE = 60  # seconds; nothing waits this long unless it is broken
 BROWSERS = {
     "Chrome": (["chromium", "chromium-browser", "google-chrome"], "chromedriver"),

@@ -23,7 +23,10 @@ for library in ("furo", "latex2mathml", "myst_nb"):
 folder = import_module("dezero_steps.authoring.site.folder")
 links = import_module("dezero_steps.authoring.site.links")
 
-pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:myst_parser")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:myst_parser"),
+]
 
 API = catalog.ROOT / "docs" / "api.md"
 MORE = catalog.Sitting(2, "b", "more", "More", 5)
