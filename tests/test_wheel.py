@@ -12,6 +12,8 @@ import pytest
 
 from dezero_steps import catalog, workspace
 
+pytestmark = pytest.mark.slow
+
 
 class Installation:
     """A new environment that holds the wheel, and borrows its dependencies from this one."""
@@ -81,8 +83,6 @@ def test_a_lesson_runs_in_a_new_workspace(installed):
     code = """
 import os, sys, nbclient, nbformat
 from dezero_steps import catalog, workspace
-
-pytestmark = pytest.mark.slow
 
 folder = workspace.locate()
 workspace.copy_lessons(folder)
