@@ -21,13 +21,15 @@ SECONDS = 90
 
 
 def rendering() -> str:
+    import pygraphviz
+
     from ..graph import render
 
     picture = render("digraph { x -> y }")
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("svg", "png", "pdf"):
             picture.save(Path(folder, f"graph.{suffix}"))
-    return f"pygraphviz {version('pygraphviz')} drew a graph as SVG, PNG and PDF"
+    return f"pygraphviz {pygraphviz.__version__} drew a graph as SVG, PNG and PDF"
 
 
 def kernel() -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import CourseError
+from . import engine
 from .capture import Graph, Node, capture, variables_in
 from .dot import Look, look_of, to_dot
 from .fold import census, fits, fold
@@ -69,7 +70,7 @@ def picture_of(graph: Graph, heading: str, values: bool, direction: str | None) 
 def best_fit(attempt: Callable[[str], Picture], width: int) -> tuple[str, Picture]:
     """Prefer left to right, which reads like a formula, unless it would have to shrink much."""
     across = attempt("LR")
-    if across.width <= width * 1.12:
+    if not engine.available() or across.width <= width * 1.12:
         return "LR", across
     down = attempt("TB")
     return ("TB", down) if down.width < across.width else ("LR", across)

@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import web
 from ..errors import CourseError
+from . import engine
 from .atlas import Atlas
 from .capture import TooLarge, capture, is_lazy, variables_in
 from .drawing import check_direction, picture_of
@@ -14,7 +15,7 @@ from .levels import top_level
 from .measuring import Gradients, measure_gradients
 from .models import Model
 from .outline import Outline
-from .picture import Picture
+from .picture import Picture, bundle
 
 MAX_NODES = 20_000
 UNRUN = "Run this cell to open the layers, search, and read shapes and gradients."
@@ -40,7 +41,7 @@ class Explorer:
         return repr(self.picture)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
-        return {"text/plain": repr(self), "text/html": self.html()}
+        return bundle(repr(self), self.html)
 
 
 def explore(
@@ -80,5 +81,5 @@ def explore(
             notes.append(str(error))
     title = f"{outline.root.title} of {census(graph.nodes)}"
     picture = picture_of(top_level(outline)[0], title, False, direction)
-    data = Atlas(outline, found).data(direction) | {"note": " ".join(notes)}
-    return Explorer(title, picture, data)
+    data = Atlas(outline, found).data(direction) if engine.available() else {}
+    return Explorer(title, picture, data | {"note": " ".join(notes)})

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .picture import lay_out
+from . import engine
 
 MAX_SPAN = 600  # rows that the arrows may cross in all. Graphviz's time depends mostly on this
 LARGE = 300  # from so many boxes on, Graphviz is told to settle for less
@@ -90,7 +90,7 @@ def _layout(shapes: tuple[Shape, ...], arrows: tuple[Arrow, ...], direction: str
         ),
         "}",
     ]
-    found = json.loads(lay_out("\n".join(dot)))
+    found = json.loads(engine.run("\n".join(dot), "json0"))
     _, _, width, height = (round(float(n)) for n in found["bb"].split(","))
 
     def point(text: str) -> list[int]:

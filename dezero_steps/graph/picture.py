@@ -1,21 +1,17 @@
-"""Turn DOT into something that a notebook can show, with the Graphviz inside pygraphviz."""
+"""Turn DOT into something that a notebook can show."""
 
 import base64
 import html
 import os
 import re
-import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pygraphviz
-
 from ..errors import CourseError
 from ..files import write_atomically
+from . import engine
 from .words import count
 
 FONT = "Arial,Helvetica,sans-serif"
@@ -24,8 +20,6 @@ MIN_SCALE = 0.75  # a picture that would have to shrink further scrolls sideways
 MAX_NODES = 1000
 MAX_EDGES = 4000
 
-_GRAPHVIZ = threading.Lock()  # its parser is global, and so is file descriptor 2
-
 
 class Picture:
     """A drawn graph. It shows itself in a notebook, and `str` gives its content as text."""
@@ -33,9 +27,19 @@ class Picture:
     def __init__(self, dot: str, text: str = "", engine: str = "dot") -> None:
         self.dot = dot
         self._text = text
-        self._engine = engine
-        self.svg = _compact(self._render("svg").decode())
-        self.width, self.height = map(int, re.findall(r'(?:width|height)="(\d+)"', self.svg)[:2])
+        self._program = engine
+
+    @cached_property
+    def svg(self) -> str:
+        return _compact(self._render("svg").decode())
+
+    @cached_property
+    def width(self) -> int:
+        return int(re.findall(r'width="(\d+)"', self.svg)[0])
+
+    @cached_property
+    def height(self) -> int:
+        return int(re.findall(r'height="(\d+)"', self.svg)[0])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .svg, .png, .pdf or .dot file, chosen by the suffix of `path`."""
@@ -60,21 +64,24 @@ class Picture:
         return self._text
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
-        return {
-            "text/plain": self._text,
-            "text/html": self.html(self._text.partition("\n")[0]),
-            "image/svg+xml": self.svg,
-        }
+        shown = bundle(self._text, lambda: self.html(self._text.partition("\n")[0]))
+        return shown | {"image/svg+xml": self.svg} if engine.available() else shown
 
     def _render(self, format: str) -> bytes:
         # Graphviz 14 frees a wild pointer, and kills the kernel, if a label's first line is empty.
         source = re.sub(r'(label"?\s*=\s*")(?=\\[nlr]|\n)', r"\1 ", self.dot)
-        with _graphviz():
-            graph = _parse(source)
-            if format == "png" and not graph.graph_attr.get("dpi"):
-                # Twice the size on screen, within Cairo's limit of 32,767 pixels a side.
-                graph.graph_attr["dpi"] = min(144, 72 * 16000 // max(self.width, self.height))
-            return bytes(graph.draw(format=format, prog=self._engine))
+        if format != "png":
+            return engine.run(source, format, self._program)
+        # Twice the size on screen, within Cairo's limit of 32,767 pixels a side.
+        dpi = min(144, 72 * 16000 // max(self.width, self.height))
+        return engine.run(source, format, self._program, dpi)
+
+
+def bundle(text: str, page: Callable[[], str]) -> dict[str, str]:
+    """What a notebook shows: the page, or without Graphviz the text and the reason."""
+    if not engine.available():
+        return {"text/plain": f"{text}\n({engine.MISSING})"}
+    return {"text/plain": text, "text/html": page()}
 
 
 def render(dot: Any) -> Picture:
@@ -83,63 +90,29 @@ def render(dot: Any) -> Picture:
     if not isinstance(source, str):
         raise CourseError(f"Expected DOT text or a graphviz.Digraph, but got {type(dot).__name__}.")
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
-    with _graphviz():
-        graph = _parse(source)
-        nodes, edges = graph.nodes(), graph.edges()
-        arrow = "->" if graph.is_directed() else "--"
-        shown = [edge for edge in edges if "invis" not in (edge.attr.get("style") or "")]
-        joined = {node for edge in shown for node in edge}
-        lines = [f"Diagram of {count(len(nodes), 'node')} and {count(len(shown), 'edge')}"]
-        lines += [f"{n}{_caption(n)}" for n in nodes if _caption(n) or n not in joined]
-        for edge in shown:
-            tail, head = edge[::-1] if edge.attr.get("dir") == "back" else edge
-            lines.append(f"{tail} {arrow} {head}{_caption(edge)}")
+    program = getattr(dot, "engine", "dot")
+    if not engine.available():
+        return Picture(source, source.strip(), program)
+    directed, nodes, edges = engine.read(source)
     if len(nodes) > MAX_NODES or len(edges) > MAX_EDGES:
         raise CourseError(f"render draws at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges.")
-    return Picture(source, "\n".join(lines), getattr(dot, "engine", "dot"))
+    shown = [(tail, head, about) for tail, head, about in edges if "invis" not in about["style"]]
+    joined = {node for edge in shown for node in edge[:2]}
+    lines = [f"Diagram of {count(len(nodes), 'node')} and {count(len(shown), 'edge')}"]
+    lines += [
+        n + _caption(about) for n, about in nodes.items() if _caption(about) or n not in joined
+    ]
+    for tail, head, about in shown:
+        ends = (head, tail) if about["dir"] == "back" else (tail, head)
+        lines.append((" -> " if directed else " -- ").join(ends) + _caption(about))
+    picture = Picture(source, "\n".join(lines), program)
+    _ = picture.svg  # a fault that only the layout finds is raised here, and not on display
+    return picture
 
 
-def lay_out(dot: str) -> bytes:
-    """Give Graphviz's positions for a graph, as JSON."""
-    with _graphviz():
-        return bytes(_parse(dot).draw(format="json0", prog="dot"))
-
-
-def _parse(source: str) -> Any:
-    _set_defaults()
-    return pygraphviz.AGraph(string=source)
-
-
-@cache
-def _set_defaults() -> None:
-    r"""Lay out nothing. Only after its first layout does Graphviz give nodes the label \N."""
-    pygraphviz.AGraph().layout("dot")
-
-
-def _caption(item: Any) -> str:
-    label = item.attr.get("label")
+def _caption(attributes: dict[str, str]) -> str:
+    label = attributes["label"]
     return f": {label}" if label and label != r"\N" else ""
-
-
-@contextmanager
-def _graphviz() -> Iterator[None]:
-    """Catch what the C libraries print: drop Fontconfig's warnings, and raise Graphviz's errors."""
-    failure = None
-    with _GRAPHVIZ, tempfile.TemporaryFile() as log:
-        stderr = os.dup(2)
-        os.dup2(log.fileno(), 2)
-        try:
-            yield
-        except ValueError as error:
-            failure = str(error)
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
-        log.seek(0)
-        errors = re.findall(r"^Error: (.+)", log.read().decode(errors="replace"), re.MULTILINE)
-    if errors or failure is not None:
-        cause = errors[0] if errors else failure
-        raise CourseError(f"Graphviz cannot draw this DOT: {str(cause).strip(' .')}.")
 
 
 def _compact(svg: str) -> str:

@@ -15,7 +15,7 @@ from .layers import assign_layers
 from .models import Model
 from .outline import Outline
 from .passes import Pass
-from .picture import PAGE_WIDTH
+from .picture import PAGE_WIDTH, bundle
 from .recording import Frame, call_names, record
 from .strides import record_layers
 from .tracing import Tracer
@@ -70,7 +70,7 @@ class Player:
         return "\n\n".join(one.text() for one in self.passes)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
-        return {"text/plain": repr(self), "text/html": self.html()}
+        return bundle(repr(self), self.html)
 
 
 def _still(one: Pass, number: int) -> str:
