@@ -9,6 +9,7 @@ import hashlib
 import itertools
 import json
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -74,8 +75,11 @@ class Report:
         return lines
 
 
-def copy_lessons(folder: Path) -> Report:
-    """Add the lessons and examples that `folder` lacks, and update those that are untouched."""
+def copy_lessons(folder: Path, only: Collection[Path] | None = None) -> Report:
+    """Add the lessons and examples that `folder` lacks, and update those that are untouched.
+
+    `only` picks some of the course's files, by their paths.
+    """
     lessons = sorted(catalog.NOTEBOOKS.glob("*.ipynb"))
     if not lessons:
         raise CourseError(f"There are no lessons in {catalog.NOTEBOOKS}: install the course again.")
@@ -92,6 +96,8 @@ def copy_lessons(folder: Path) -> Report:
     for example in sorted(catalog.EXAMPLES.rglob("*.py")):
         originals[example.relative_to(catalog.EXAMPLES.parent).as_posix()] = example
     for name, original in originals.items():
+        if only is not None and original not in only:
+            continue
         if not _make_room(folder / name):
             report.blocked.append(name)
             continue

@@ -136,9 +136,11 @@ def hint(number: str | None, wanted: int | None, name: str | None, folder: Path 
     stages = hints(step, part)
     if wanted is not None and not 1 <= wanted <= len(stages):
         raise CourseError(f"There is no hint {wanted}: {subject} has {len(stages)}.")
-    if wanted is None and workspace.exists(folder):
+    if workspace.exists(folder):
         with progress.optional(), progress.editing(folder) as record:
-            record.hints[key] = wanted = min(record.hints.get(key, 0) + 1, len(stages))
+            reached = record.hints.get(key, 0)
+            wanted = wanted or min(reached + 1, len(stages))
+            record.hints[key] = max(reached, wanted)
     wanted = wanted or 1
     click.echo(f"Hint {wanted} of {len(stages)} for {subject}: {stages[wanted - 1]}")
     if wanted < len(stages):

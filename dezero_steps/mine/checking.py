@@ -193,7 +193,7 @@ def _result(step: Step, scratch: Path, mine: Path, status: int | None) -> Result
         test = loading if test is loading else unrun[0]
         stack = (scratch / STACK).read_text(encoding="ascii", errors="replace")
         if stack or status is None:
-            test.failure = _timeout(stack, mine, seconds)
+            test.failure = explain_timeout(stack, mine, seconds)
         else:
             test.failure = Failure(
                 f"Python stopped before the end, with exit status {status}",
@@ -204,7 +204,7 @@ def _result(step: Step, scratch: Path, mine: Path, status: int | None) -> Result
     return result
 
 
-def _timeout(stack: str, mine: Path, seconds: float) -> Failure:
+def explain_timeout(stack: str, mine: Path, seconds: float) -> Failure:
     """Explain a test that ran out of time, from the stack that faulthandler wrote."""
     from .diagnosis import own_line, test_code
 

@@ -60,6 +60,11 @@ class Trial:
         self.framework: ModuleType | None = None
         self.outcome: dict[str, Any] = {}
 
+    def files(self) -> list[Path]:
+        last = self.step.number
+        steps = catalog.steps()[last - 1 if self.request.alone else 0 : last]
+        return [path for path in map(tests_of, steps) if path.is_file()]
+
     def tell(self, **event: Any) -> None:
         self.events.write(json.dumps(event) + "\n")
 
@@ -160,8 +165,7 @@ class Trial:
             self.outcome = {"failed": asdict(self.explain(error, self.tests[item].about))}
 
 
-def main(request: Request) -> None:
-    """Run in an empty folder, which gets the reports and the tests' own files."""
+def limit_memory() -> None:
     if sys.platform == "linux":
         import resource
 
@@ -169,22 +173,25 @@ def main(request: Request) -> None:
         most = min(n for n in (MEMORY_BYTES, *limits) if n != resource.RLIM_INFINITY)
         resource.setrlimit(resource.RLIMIT_DATA, (most, limits[1]))
 
+
+def run(trial: Trial) -> None:
+    """Run in an empty folder, which gets the reports and the tests' own files."""
+    limit_memory()
     Path("pytest.ini").touch()  # so that no other project's settings apply
     options = "-c pytest.ini --noconftest --import-mode=importlib --basetemp=tmp"
     options += " --assert=plain --capture=no --tb=no"
     unwanted = ("cacheprovider", "debugging", "faulthandler", "stepwise", "doctest", "junitxml")
-    steps = catalog.steps()[request.step - 1 if request.alone else 0 : request.step]
     pytest.main(
         [
             *options.split(),
             *(f"-pno:{plugin}" for plugin in unwanted),
             f"--rootdir={catalog.STEP_TESTS}",
             f"--confcutdir={catalog.STEP_TESTS}",
-            *(str(path) for path in map(tests_of, steps) if path.is_file()),
+            *map(str, trial.files()),
         ],
-        [Trial(request)],
+        [trial],
     )
 
 
 if __name__ == "__main__":
-    main(Request(**json.loads(sys.argv[1])))
+    run(Trial(Request(**json.loads(sys.argv[1]))))

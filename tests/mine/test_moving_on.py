@@ -153,6 +153,13 @@ def test_hints_come_in_stages(learner):
     assert "Hint 1 of 1" in learner.run("hint", 15)
 
 
+def test_a_hint_asked_for_by_number_is_recorded(learner):
+    learner.run("start", 14)
+    learner.run("hint", "--number", 2)
+    learner.run("hint", "--number", 1)
+    assert progress.peek(learner.folder).hints == {"14": 2}
+
+
 def test_a_hint_needs_no_workspace(learner):
     assert "Hint 1 of 3" in learner.run("hint", 16) and not learner.folder.exists()
 
