@@ -19,6 +19,14 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        """On Windows, click expands * and ~ in place of the shell, even between quotes.
+
+        That suits the commands that take only paths, but would make `graph "x*y"` a file's name.
+        """
+        options.setdefault("windows_expand_args", sys.argv[1:2] in (["grade"], ["export"]))
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

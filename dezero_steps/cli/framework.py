@@ -1,5 +1,6 @@
 """`run` and `export`: use a snapshot as the `dezero` package."""
 
+import os
 from pathlib import Path
 
 import click
@@ -32,7 +33,7 @@ def run(script: str, step: str | None, arguments: tuple[str, ...]) -> None:
             step = rest.pop(0)
     if rest[:1] == ["--"]:
         del rest[0]
-    run_script(script, rest, step_or_last(step))
+    run_script(os.path.expanduser(script), rest, step_or_last(step))
 
 
 @click.command()

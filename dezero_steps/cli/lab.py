@@ -2,19 +2,21 @@
 
 import os
 import sys
-import sysconfig
 from pathlib import Path
 
 import click
 
-from .. import catalog
+from .. import catalog, programs
 from .options import workspace_option
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @workspace_option
+@click.option(
+    "--copy-only", is_flag=True, help="Start nothing, as where Jupyter is running already."
+)
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
-def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
+def lab(folder: Path | None, copy_only: bool, jupyter_options: tuple[str, ...]) -> None:
     """Copy the lessons and examples to a workspace, and open JupyterLab.
 
     Run it again to carry on. A notebook that you have edited or run is never replaced.
@@ -28,12 +30,15 @@ def lab(folder: Path | None, jupyter_options: tuple[str, ...]) -> None:
     folder = workspace.locate(folder)
     for line in workspace.copy_lessons(folder).lines():
         click.echo(line)
+    if copy_only:
+        click.echo(f"Open {catalog.SYLLABUS} there.")
+        return
 
     # Kernels inherit the first. The second prefers this Python's kernel to any other "python3".
     os.environ[workspace.VARIABLE] = str(folder)
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
     # Terminals find `dezero-steps` even if this environment was never activated.
-    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    os.environ["PATH"] = programs.search_path()
     arguments = [
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{catalog.SYLLABUS}",

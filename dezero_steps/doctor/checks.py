@@ -27,7 +27,10 @@ CHECKS = (
         "Rendering",
         "rendering",
         True,
-        ('Run: pip install --force-reinstall --only-binary :all: graphviz "pygraphviz>=2"',),
+        (
+            'Run: pip install --force-reinstall --only-binary :all: graphviz "pygraphviz>=2"',
+            "Windows on ARM has no such wheel: there, graphs are shown as text.",
+        ),
     ),
     Check(
         "Kernel",
@@ -44,8 +47,7 @@ CHECKS = (
         False,
         (
             "Only parts of lessons 52 and 67 need it: an NVIDIA card, its driver, and CuPy.",
-            'In a clone of the course, run: pip install ".[cuda13]"',
-            'If nvidia-smi shows CUDA 12, use ".[cuda12]" instead.',
+            'In a clone of the course, run: pip install ".[cuda12]"',
         ),
     ),
     Check(
@@ -55,6 +57,7 @@ CHECKS = (
         (
             "Lesson 66 needs one. Install gcc or clang as cc, or set CC to its path.",
             "Debian or Ubuntu: sudo apt install build-essential. macOS: xcode-select --install",
+            "Windows: install MinGW-w64, and set CC to gcc. Microsoft's cl will not do.",
         ),
     ),
     Check(

@@ -7,14 +7,13 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from .. import catalog
+from .. import catalog, programs
 from ..errors import CourseError
 
 SECONDS = 90
@@ -77,9 +76,7 @@ def compiler() -> str:
 def mpi() -> str:
     import mpi4py
 
-    # The mpich wheel puts mpiexec beside this Python, which need not be on PATH.
-    launcher = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
-    launcher = launcher or shutil.which("mpiexec")
+    launcher = shutil.which("mpiexec", path=programs.search_path())
     if launcher is None:
         raise CourseError("mpiexec was not found")
     code = "from mpi4py import MPI; n = MPI.COMM_WORLD.reduce(1); n and print('ranks', n)"

@@ -26,7 +26,7 @@ def test_missing_extras_get_advice_and_are_no_failure(cli, library, monkeypatch)
     monkeypatch.setenv("CC", "no-such-compiler -O2")
     text = " ".join(cli("doctor").split())
     assert "ok Rendering" in text and "ok Kernel" in text
-    assert "missing GPU: cupy is not installed" in text and 'pip install ".[cuda13]"' in text
+    assert "missing GPU: cupy is not installed" in text and 'pip install ".[cuda12]"' in text
     assert re.search("missing C compiler: .*no-such-compiler", text)
     assert "missing MPI: mpi4py is not installed" in text and 'pip install ".[mpi]"' in text
 

@@ -185,3 +185,9 @@ def test_an_unusable_workspace_gets_one_line(refusal, launches):
     Path("file").write_text("mine")
     assert "Cannot use" in refusal("lab", "--workspace", "file")
     assert Path("file").read_text() == "mine" and not launches
+
+
+def test_lab_can_copy_without_starting_jupyter(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jupyterlab.labapp", None)
+    assert "Open 00_start.ipynb" in cli("lab", "--copy-only")
+    assert Path("dezero-course/00_start.ipynb").is_file()

@@ -5,16 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
-from dezero_steps import catalog
+from dezero_steps import catalog, programs
 from tests.framework.harness import assert_close
 
-MPIEXEC = shutil.which("mpiexec", path=sysconfig.get_path("scripts")) or shutil.which("mpiexec")
+MPIEXEC = shutil.which("mpiexec", path=programs.search_path())
 EXAMPLE = catalog.ROOT / "examples" / "data_parallel.py"
 
 pytestmark = pytest.mark.skipif(
