@@ -1,57 +1,142 @@
-"""`grade`: check a class's workspaces."""
+"""`handout` and `grade`: teach a class."""
 
 import os
+import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from .. import catalog
 from ..errors import CourseError
 from .options import timeout_option
 
+if TYPE_CHECKING:
+    from ..grading.assignment import Assignment
+    from ..grading.marks import Marks
+
+PATH = click.Path(path_type=Path, readable=False)
+only_option = click.option(
+    "--only",
+    type=click.Choice(["code", "notebooks"]),
+    help="Set only the framework's parts, or only the exercises. By default both.",
+)
+material_option = click.option(
+    "--material", type=PATH, metavar="DIR", help="Your own tests, exercises and points."
+)
+
 
 @click.command()
-@click.argument(
-    "folders",
-    nargs=-1,
-    required=True,
-    type=click.Path(path_type=Path, readable=False),
-    metavar="DIR...",
-)
-@click.option(
-    "--csv",
-    "output",
-    required=True,
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="The table to write.",
-)
-@click.option("--step", metavar="N", help="The step to check. By default each student's own.")
-@timeout_option
-def grade(folders: tuple[Path, ...], output: Path, step: str | None, seconds: float | None) -> None:
-    """Check many workspaces, and write a row for each.
+@click.argument("path", type=PATH, metavar="DIR")
+@click.option("--step", required=True, metavar="STEPS", help="Such as 16, 14-16 or 14,16.")
+@only_option
+@material_option
+def handout(path: Path, step: str, only: str | None, material: Path | None) -> None:
+    """Make a workspace for students, with lessons, starter code and the tasks.
 
-    Each DIR is a workspace, or a folder of workspaces. The students' code runs with your
-    permissions and no sandbox: use a container or a spare account.
+    DIR must be new. If its name ends in .zip, it is written as a zip.
 
     \b
-      dezero-steps grade submissions --step 16 --csv marks.csv
+      dezero-steps handout week4.zip --step 14-16
     """
-    from ..files import write_atomically
-    from ..mine import grading
+    from ..grading.handout import write
+
+    names = write(path, _assignment(step, only, material))
+    click.echo(f"Wrote {path}: {', '.join(names)}.")
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=PATH, metavar="PATH...")
+@click.option("--step", metavar="STEPS", help="Such as 16 or 14-16. By default each student's own.")
+@click.option("--csv", "output", type=PATH, metavar="FILE", help="The table to write.")
+@click.option("--feedback", type=PATH, metavar="DIR", help="Write a page for each student here.")
+@click.option(
+    "--json",
+    "results",
+    type=PATH,
+    metavar="DIR|FILE",
+    help="Write Gradescope's results: a file for each student, or one FILE.json.",
+)
+@only_option
+@material_option
+@click.option("--single", is_flag=True, help="Each PATH is one student's, whatever it holds.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 61),
+    metavar="N",
+    help="How many at once. By default one a core.",
+)
+@timeout_option
+def grade(
+    folders: tuple[Path, ...],
+    step: str | None,
+    output: Path | None,
+    feedback: Path | None,
+    results: Path | None,
+    only: str | None,
+    material: Path | None,
+    single: bool,
+    jobs: int | None,
+    seconds: float | None,
+) -> None:
+    """Mark a class's code and notebooks, and write a row for each student.
+
+    Each PATH is a submission (a workspace, zip, .py or .ipynb), a folder of them, or a download
+    from Canvas or Moodle. The students' code runs with your permissions and no sandbox: use a
+    container or a spare account.
+
+    \b
+      dezero-steps grade submissions --step 16 --csv marks.csv --feedback feedback
+    """
+    from tqdm import tqdm
+
+    from ..grading import classroom, outputs
+    from ..grading.submissions import Pile
+
+    places = outputs.Places(output, feedback, results)
+    if not places.paths:
+        raise click.UsageError("Name what to write: --csv, --feedback or --json.")
+    assignment = _assignment(step, only, material, seconds)
+    places.require_writable()
+    with tempfile.TemporaryDirectory(prefix="dezero-class-", ignore_cleanup_errors=True) as scratch:
+        pile = Pile(Path(scratch), [*places.paths, *filter(None, [material])])
+        submissions = pile.gather(folders, single)
+        places.require_room_for(len(submissions))
+        click.echo("Running students' code with your permissions, and no sandbox.", err=True)
+        with tqdm(total=len(submissions), unit=" students", leave=False, disable=None) as bar:
+
+            def say(line: str) -> None:
+                with bar.external_write_mode():
+                    _say(line)
+
+            def done(marks: "Marks") -> None:
+                say(outputs.line(marks))
+                bar.update()
+
+            jobs = jobs or classroom.cores()
+            everyone = classroom.mark_all(submissions, assignment, jobs, say, done)
+    places.write(everyone)
+    for name in pile.skipped:
+        _say(f"Skipped {name}: it is not a folder, a zip, a .py or a notebook.")
+    for line in outputs.summary(everyone, places):
+        _say(line)
+
+
+def _say(line: str) -> None:
     from ..mine.failures import printable
 
-    wanted = None if step is None else catalog.get_step(step)
-    if output.suffix.lower() != ".csv":  # a slip here must not replace a student's file
-        raise CourseError(f"Cannot save {output}: the name must end in .csv.")
-    if output.is_dir() or not (output.parent.is_dir() and os.access(output.parent, os.W_OK)):
-        raise CourseError(f"Cannot write {output}: name a file in a folder that you can write to.")
-    rows = []
-    for submission in grading.submissions(folders):
-        rows.append(row := grading.grade(submission, wanted, seconds))
-        score = f"step {row.step}, {row.tests_passed} of {row.tests_total} tests"
-        detail = score if row.tests_total else row.problem
-        click.echo(printable(f"{row.result:11}  {row.workspace}: {detail}"))
-    write_atomically(output, grading.table(rows))
-    passes = sum(row.result == "pass" for row in rows)
-    click.echo(f"Wrote {output}: {passes} of {len(rows)} passed.")
+    click.echo(printable(line))
+
+
+def _assignment(
+    step: str | None, only: str | None, folder: Path | None, seconds: float | None = None
+) -> "Assignment":
+    from ..grading import material
+    from ..grading.assignment import Assignment, parse_steps
+
+    steps = () if step is None else parse_steps(step)
+    if folder:
+        if not steps:
+            raise CourseError("--material needs --step.")
+        folder = Path(os.path.abspath(folder))
+        material.require(folder)
+    return Assignment(steps, only != "notebooks", only != "code", folder, seconds)

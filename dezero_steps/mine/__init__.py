@@ -10,5 +10,4 @@ checking   running the step tests on it, in the process that `worker` supplies
 reports    the checklist of a check
 failures   a failed test in plain words; `diagnosis` makes one from an exception
 comparing  its differences from a snapshot
-grading    checking many workspaces
 """

@@ -195,13 +195,17 @@ def _result(step: Step, scratch: Path, mine: Path, status: int | None) -> Result
         if stack or status is None:
             test.failure = explain_timeout(stack, mine, seconds)
         else:
-            test.failure = Failure(
-                f"Python stopped before the end, with exit status {status}",
-                idea="Code may crash Python, use up the memory, or end the process itself.",
-            )
+            test.failure = explain_stop(status)
         test.failure.test, test.failure.step = test.title, test.step
     result.unloadable = loading.failure
     return result
+
+
+def explain_stop(status: int | None) -> Failure:
+    return Failure(
+        f"Python stopped before the end, with exit status {status}",
+        idea="Code may crash Python, use up the memory, or end the process itself.",
+    )
 
 
 def explain_timeout(stack: str, mine: Path, seconds: float) -> Failure:

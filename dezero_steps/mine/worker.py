@@ -46,12 +46,19 @@ class Tail(io.TextIOBase):
         return "\n".join(text.splitlines()[-PRINTED_LINES:])
 
 
+def title_of(item: pytest.Function) -> str:
+    title = item.originalname.removeprefix("test_").replace("_", " ")
+    return f"{title} {item.name.removeprefix(item.originalname)}".strip()
+
+
 class Trial:
     """A pytest plugin that picks the tests for one step, and reports on each."""
 
     def __init__(self, request: Request) -> None:
         self.request, self.workspace = request, Path(request.workspace)
         self.step = catalog.get_step(request.step)
+        steps = catalog.steps()[request.step - 1 if request.alone else 0 : request.step]
+        self.files = [path for path in map(tests_of, steps) if path.is_file()]
         self.tests: dict[pytest.Function, Outcome] = {}
         self.core_failed = False
         self.events = open(EVENTS, "w", encoding="utf-8", buffering=1)
@@ -59,11 +66,6 @@ class Trial:
         self.output = Tail()
         self.framework: ModuleType | None = None
         self.outcome: dict[str, Any] = {}
-
-    def files(self) -> list[Path]:
-        last = self.step.number
-        steps = catalog.steps()[last - 1 if self.request.alone else 0 : last]
-        return [path for path in map(tests_of, steps) if path.is_file()]
 
     def tell(self, **event: Any) -> None:
         self.events.write(json.dumps(event) + "\n")
@@ -91,16 +93,22 @@ class Trial:
         for marker in MARKERS:
             config.addinivalue_line("markers", marker)
 
+    def pytest_ignore_collect(self, collection_path: Path) -> bool:
+        """pytest is given folders, since for each file it would go through the folder again."""
+        return collection_path not in self.files
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self.tell(broken=f"{report.nodeid}: {report.longreprtext.splitlines()[-1]}")
 
     def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
-        """This step's parts come first, then the earlier steps, and then the extras."""
         self.tests = {item: test for item in items if (test := self.asked(item))}
-        order = {item: (t.is_extra, t.step < self.step.number) for item, t in self.tests.items()}
-        items[:] = sorted(order, key=order.__getitem__)
+        items[:] = sorted(self.tests, key=lambda item: self.rank(self.tests[item]))
         self.tell(tests=[asdict(self.tests[item]) for item in items])
+
+    def rank(self, test: Outcome) -> tuple[bool, ...]:
+        """This step's parts come first, then the earlier steps, and then the extras."""
+        return test.is_extra, test.step < self.step.number
 
     def asked(self, item: pytest.Function) -> Outcome | None:
         """Describe a test, if it is to run."""
@@ -113,9 +121,7 @@ class Trial:
         part, test = place
         if test.is_extra and step.number < self.request.extras_from:
             return None
-        title = item.originalname.removeprefix("test_").replace("_", " ")
-        title = f"{title} {item.name.removeprefix(item.originalname)}".strip()
-        return Outcome(title, step.number, part.name, test.is_extra, test.about)
+        return Outcome(title_of(item), step.number, part.name, test.is_extra, test.about)
 
     def spare_supplies(self) -> Path | None:
         """A workspace that lacks the supplied code is checked with a copy, and left as it is."""
@@ -127,6 +133,9 @@ class Trial:
         supplies.add(spare, self.step)
         return spare
 
+    def load(self, spare: Path | None) -> ModuleType:
+        return loading.load(self.workspace, spare)
+
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, Any, Any]:
         with redirect_stdout(self.output), redirect_stderr(self.output):  # type: ignore[type-var]
@@ -135,7 +144,7 @@ class Trial:
             spare = self.spare_supplies()
             self.begin(None, 0)
             try:
-                self.framework = loading.load(self.workspace, spare)
+                self.framework = self.load(spare)
             except BaseException as error:
                 self.tell(failed=asdict(self.explain(error)))
                 pytest.exit("the framework cannot be imported")
@@ -187,7 +196,7 @@ def run(trial: Trial) -> None:
             *(f"-pno:{plugin}" for plugin in unwanted),
             f"--rootdir={catalog.STEP_TESTS}",
             f"--confcutdir={catalog.STEP_TESTS}",
-            *map(str, trial.files()),
+            *dict.fromkeys(str(path.parent) for path in trial.files),
         ],
         [trial],
     )
