@@ -17,6 +17,7 @@ from .marks import Marks
 from .scheme import answer_to
 
 COURSE = "same as the course's answer"
+UNREADABLE = "a file cannot be read"
 MAX_NAMED = 3
 _SNAPSHOT = re.compile(
     r"^[^#\n]*(dezero_steps\.(step\d|use\()"

@@ -27,7 +27,7 @@ def prints(texts: Iterable[str]) -> Prints:
             for node in _units(ast.parse(text).body):
                 bare = ast.unparse(_Bare(node).visit(node))
                 lines = (re.sub(r"\b_\d+", "_", line.strip()) for line in bare.splitlines())
-                found[_digest(bare)] = frozenset(filter(None, lines))
+                found[_digest(bare)] = frozenset(x for x in lines if x and x[:4] != "def ")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             found[_digest("".join(text.split()))] = frozenset(text.splitlines())
     return found

@@ -53,7 +53,8 @@ class Marker:
 
     def mark(self, assignment: Assignment, scheme: Scheme | None) -> None:
         marks, contents, workspace = self.marks, self.contents, self.scratch / "work"
-        marks.problems += contents.problems
+        for problem in contents.problems:
+            self._unreadable(problem)
         record = self._record()
         has_code = assignment.has_code and contents.take_framework(workspace)
         lessons = self._lessons() if assignment.has_notebooks else {}
@@ -85,6 +86,10 @@ class Marker:
             wrong = (item for item in marks.exercises if not item.share)
             marks.problems += [f"{item.name}: {item.status}." for item in islice(wrong, 1)]
 
+    def _unreadable(self, problem: str) -> None:
+        self.marks.problems.append(problem)
+        self.marks.flags += [flags.UNREADABLE] * (flags.UNREADABLE not in self.marks.flags)
+
     def _record(self) -> progress.Progress:
         try:
             record = self.contents.take_progress()
@@ -102,7 +107,7 @@ class Marker:
             try:
                 lessons[name] = notebooks.lessons_in(path)
             except CourseError as error:
-                self.marks.problems.append(f"Cannot read {name}: {error}.")
+                self._unreadable(f"Cannot read {name}: {error}.")
         return lessons
 
     def _own_steps(
@@ -128,7 +133,7 @@ class Marker:
                 try:
                     found[name] = Notebook(self.contents.files[name])
                 except CourseError as error:
-                    self.marks.problems.append(f"Cannot read {name}: {error}.")
+                    self._unreadable(f"Cannot read {name}: {error}.")
         self.contents.used.update(found)
         return found
 
@@ -171,6 +176,7 @@ class Marker:
             marked |= part.keys
         others = (test.failure for test in result.core if trials.key_of(test) not in marked)
         marks.unloadable, marks.unmarked = result.unloadable, next(filter(None, others), None)
+        marks.flags += ["code does not import"] * bool(result.unloadable)
         marks.failure = result.failure
         marks.result = "fail" if result.failure else "pass"
         marks.tests_passed, marks.tests_total = result.passed, result.total

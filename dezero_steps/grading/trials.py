@@ -83,7 +83,7 @@ class Trial(worker.Trial):
             return None
         else:
             part, declared = place
-            title, name = worker.title_of(item), f"{PRIVATE}/{part.name}"
+            title, name = f"{part.name}: {worker.title_of(item)}", f"{PRIVATE}/{part.name}"
             test = Outcome(title, self.step.number, name, declared.is_extra, declared.about)
         return test if test and not test.is_extra and key_of(test) not in self.job.done else None
 
