@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -29,11 +31,29 @@ ENVIRONMENT = {
 }
 
 
+def _prepare() -> None:
+    """End a process of the pool quietly on Ctrl+C, or when the command is killed."""
+
+    def follow() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        leave()
+
+    def leave(*_: object) -> None:
+        for child in multiprocessing.active_children():
+            child.kill()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, leave)
+    threading.Thread(target=follow, daemon=True).start()
+
+
 @contextmanager
 def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
     before = dict(os.environ)
     os.environ.update(ENVIRONMENT)
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare)
     try:
         yield pool
     finally:

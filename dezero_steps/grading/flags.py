@@ -1,5 +1,6 @@
 """Facts for the teacher to weigh. A flag changes no mark, and students do not see it."""
 
+import ast
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -19,11 +20,7 @@ from .scheme import answer_to
 COURSE = "same as the course's answer"
 UNREADABLE = "a file cannot be read"
 MAX_NAMED = 3
-_SNAPSHOT = re.compile(
-    r"^[^#\n]*(dezero_steps\.(step\d|use\()"
-    r"|from dezero_steps import (\([^)]*|.*)\b(step\d+|use)\b)",
-    re.MULTILINE,
-)
+_SNAPSHOT = re.compile(r"dezero_steps\.(step\d+|use)\b")
 
 
 @cache
@@ -44,12 +41,29 @@ def _texts(folder: Path, paths: Iterable[Path]) -> list[str]:
     return texts
 
 
+def _imports_a_snapshot(text: str) -> bool:
+    try:
+        nodes = ast.walk(ast.parse(text))
+    except (SyntaxError, RecursionError, MemoryError):
+        return False
+    names = []
+    for node in nodes:
+        match node:
+            case ast.alias(name) | ast.Call(args=[ast.Constant(str(name)), *_]):
+                names.append(name)
+            case ast.ImportFrom(module, aliases):
+                names += [f"{module}.{alias.name}" for alias in aliases]
+            case ast.Attribute(ast.Name(owner), name):
+                names.append(f"{owner}.{name}")
+    return any(map(_SNAPSHOT.match, names))
+
+
 def of_code(marks: Marks, workspace: Path, assignment: Assignment) -> None:
     mine, framework = workspace / code.FOLDER, code.find(workspace)
     texts = _texts(mine, sorted(framework.rglob("*.py")) if framework.is_dir() else [framework])
     given, own = _course(assignment.steps[0])[0], likeness.prints(texts)
     work = likeness.work(own, given)
-    if any(map(_SNAPSHOT.search, texts)):
+    if any(map(_imports_a_snapshot, texts)):
         marks.flags.append("imports a snapshot")
     elif own.keys() == given.keys():
         marks.flags.append("starter code unchanged")

@@ -62,8 +62,8 @@ def _sheet(assignment: Assignment, folder: Path) -> str:
     if assignment.has_code:
         onward = ", and `dezero-steps next` goes on to the next step" * (len(steps) > 1)
         texts.append(
-            f"Write the parts below in {code.find(folder).relative_to(folder).as_posix()}. "
-            f"Keep to your own code: importing the course's earns nothing.\n"
+            f"Write the parts below in {code.find(folder).relative_to(folder).as_posix()}.\n"
+            "Keep to your own code: importing the course's earns nothing.\n"
             f"`dezero-steps check` tests your work{onward}."
         )
     texts.append("Hand in this whole folder, as a zip.")

@@ -36,13 +36,19 @@ def mark(submission: Submission, assignment: Assignment, scheme: Scheme | None) 
     try:
         with tempfile.TemporaryDirectory(prefix="dezero-grade-", ignore_cleanup_errors=True) as at:
             Marker(marks, Contents(submission, Path(at)), Path(at)).mark(assignment, scheme)
-    except (CourseError, OSError) as error:
-        short = isinstance(error, OSError) and machine.is_shortage(str(error))
-        cause = machine.Fault(f"{error}.") if short else error
+    except Exception as error:  # one submission must not cost the class its marks
         kept = ("steps_recorded", "exercises_recorded", "skipped", "step", "title")
-        blank = unchecked(submission, assignment, *marks.problems, str(cause))
+        blank = unchecked(submission, assignment, *marks.problems, _in_words(error))
         return replace(blank, **{name: getattr(marks, name) for name in kept})
     return marks
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, CourseError):
+        return str(error)
+    if isinstance(error, OSError) and machine.is_shortage(str(error)):
+        return str(machine.Fault(f"{error.strerror}."))
+    return f"Cannot read it. {type(error).__name__}: {error}"
 
 
 @dataclass
@@ -142,7 +148,7 @@ class Marker:
         item = answers.exercise_named(name, scheme.assignment)
         attempts: dict[Attempt, Path] = {}
         for file, notebook in found.items():
-            for attempt in notebook.attempts(item):
+            for attempt in islice(notebook.attempts(item), MAX_ATTEMPTS):
                 attempts.setdefault(attempt, self.contents.files[file].parent)
         hints = max((notebook.hints(item) for notebook in found.values()), default=0)
         self.marks.hints_used = (self.marks.hints_used or 0) + hints
@@ -174,7 +180,8 @@ class Marker:
             texts = [test.failure.text() for test in tests if test.failure]
             marks.parts.append(Item(name, scheme.points[name], part.share(passed), status, texts))
             marked |= part.keys
-        others = (test.failure for test in result.core if trials.key_of(test) not in marked)
+        public = (test for test in result.core if not trials.is_private(test))
+        others = (test.failure for test in public if trials.key_of(test) not in marked)
         marks.unloadable, marks.unmarked = result.unloadable, next(filter(None, others), None)
         marks.flags += ["code does not import"] * bool(result.unloadable)
         marks.failure = result.failure

@@ -18,9 +18,10 @@ from .material import PRIVATE, answer_name
 from .slicing import Statement
 
 MAX_BYTES = 50_000_000
-MAX_CODE_CHARACTERS = 1_000_000
+MAX_LINES = 5_000
+MAX_CODE_CHARACTERS = 250_000
 SOLUTION_HINTS = 3  # a solution counts as the hint after the two that each exercise has
-_CHECK = re.compile(r"""\bcheck\(\s*\\?["'](\d+)\.\w+""")  # in code, or in its JSON
+_CHECK = re.compile(r"""check\(\s*\\?["'](\d+)\.\w+""")  # in code, or in its JSON
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,11 @@ def _cells(path: Path) -> list[str]:
         cells = [re.sub("\r\n?", "\n", "".join(cell["source"])) for cell in cells]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise CourseError("it is damaged, or is not a notebook") from error
-    if sum(map(len, cells)) > MAX_CODE_CHARACTERS:
-        raise CourseError(f"it has more than {MAX_CODE_CHARACTERS:,} characters of code")
+    code = "\n".join(cells)
+    if len(code) > MAX_CODE_CHARACTERS or code.count("\n") + code.count(";") >= MAX_LINES:
+        raise CourseError(
+            f"it has more than {MAX_LINES:,} lines of code, or {MAX_CODE_CHARACTERS:,} characters"
+        )
     return cells
 
 

@@ -60,9 +60,8 @@ class Places:
 
 def line(marks: Marks) -> str:
     facts = [f"{marks.points} of {marks.points_possible} points"] if marks.items else []
-    facts += [f"step {marks.step}, {marks.tests_passed} of {marks.tests_total} tests"] * bool(
-        marks.tests_total
-    )
+    if marks.tests_total:
+        facts.append(f"step {marks.step}, {marks.tests_passed} of {marks.tests_total} tests")
     words = [f"{', '.join(facts)}."] * bool(facts) + marks.problems
     words += [f"Skipped {marks.skipped}."] * bool(marks.skipped)
     return f"{marks.result:11}  {marks.submission.label}: {' '.join(words)}"

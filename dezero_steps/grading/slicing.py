@@ -6,11 +6,13 @@ the answers that depend on it.
 
 import ast
 import symtable
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 _REPLACING = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.ImportFrom)
+_FILLING = {"add", "append", "extend", "insert", "setdefault", "sort", "update"}
 
 
 @dataclass(eq=False)
@@ -42,7 +44,7 @@ class Statement:
 
     @cached_property
     def alters(self) -> set[str]:
-        """The names whose objects it may change: by `a.b = c`, `a.b(c)` or `setattr(a, ...)`."""
+        """The names whose objects it may change: `a.b = c`, `a.append(c)` or `setattr(a, ...)`."""
         targets: list[ast.expr] = []
         for node in _outside_definitions(self.node):
             match node:
@@ -59,9 +61,6 @@ class Statement:
         return isinstance(self.node, ast.ImportFrom) and self.node.names[0].name == "*"
 
 
-_FILLING = {"add", "append", "extend", "insert", "setdefault", "sort", "update"}
-
-
 def _outside_definitions(node: ast.AST) -> Iterator[ast.AST]:
     todo = [node]
     while todo:
@@ -73,6 +72,7 @@ def _outside_definitions(node: ast.AST) -> Iterator[ast.AST]:
 def statements(source: str, tree: ast.Module) -> Iterator[Statement]:
     """A cell's statements, in the student's own words. An import gives one for each name."""
     lines = source.split("\n")
+    sharing = Counter(line for node in tree.body for line in {node.lineno, node.end_lineno})
     for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
@@ -80,9 +80,9 @@ def statements(source: str, tree: ast.Module) -> Iterator[Statement]:
                 yield Statement(single, ast.unparse(single))
             continue
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-        is_alone = sum(other.lineno in (first, node.end_lineno) for other in tree.body) <= 1
+        is_alone = sharing[node.lineno] == sharing[node.end_lineno] == 1
         own = "\n".join(lines[first - 1 : node.end_lineno])
-        yield Statement(node, own if is_alone and not node.col_offset else ast.unparse(node))
+        yield Statement(node, own if is_alone else ast.unparse(node))
 
 
 def needed(program: list[Statement], end: int, names: set[str]) -> list[Statement]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import workspace
+from .. import catalog, workspace
 from ..errors import CourseError
 from ..import_alias import NAME
 from ..mine import code
@@ -61,7 +61,7 @@ class Pile:
 
     def _add_each(self, folder: Path, shown: Path) -> None:
         for path in _entries(folder):
-            if not os.path.isfile(path) or path.suffix.lower() in WORK or _from_lms(path.name):
+            if _is_work(path):
                 self._add(path, shown / path.name)
             elif os.path.abspath(path) not in self._seen:
                 self.skipped.append(str(shown / path.name))
@@ -94,6 +94,10 @@ def _from_lms(name: str) -> re.Match[str] | None:
     return MOODLE.fullmatch(name) or CANVAS.fullmatch(name) or CANVAS_TEXT.fullmatch(name)
 
 
+def _is_work(path: Path) -> bool:
+    return not os.path.isfile(path) or path.suffix.lower() in WORK or bool(_from_lms(path.name))
+
+
 def _entries(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(os.listdir(folder)) if not archives.is_clutter(name)]
 
@@ -101,7 +105,11 @@ def _entries(folder: Path) -> list[Path]:
 def _is_class_folder(path: Path) -> bool:
     if not os.path.isdir(path) or not os.access(path, os.R_OK):
         return False
-    return not is_workspace(path) and not MOODLE.fullmatch(path.name) and bool(_entries(path))
+    if is_workspace(path) or MOODLE.fullmatch(path.name):
+        return False
+    # One student's files still have the names that the course gave them.
+    given = {NAME, code.SINGLE, workspace.DEFAULT, *(s.notebook.name for s in catalog.sittings())}
+    return any(_is_work(entry) and entry.name not in given for entry in _entries(path))
 
 
 def _is_class_zip(path: Path) -> bool:

@@ -1,9 +1,9 @@
 """Private exercises. The task itself stands in a notebook, in handout/."""
 
 import numpy as np
+from dezero_steps.step16 import Variable, add, square
 
 from dezero_steps.grading import Wrong, exercise
-from dezero_steps.step16 import Variable, add, square
 
 
 @exercise(

@@ -53,7 +53,7 @@ def the_class(handout):
     renamed = re.sub(r"\blevels\b", "table", BUCKETS) + "        # all my own work\n"
     book = (catalog.ROOT / "tests/mine/engine/sorted_order.py").read_text(encoding="utf-8")
     official = answered({name: find(name).solution for name in (G, B)})
-    forged = '{"format": 1, "current": 16, "steps": [16], "exercises": ["%s"], "hints": {}}' % G
+    forged = '{"format": 1, "current": 16, "steps": [16], "exercises": ["16.x"], "hints": {}}'
     hinted = '{"format": 1, "current": 16, "steps": [], "exercises": [], "hints": {"16/order": 3}}'
     state = ".dezero-steps/progress.json"
     by_generation = "def backward_order(y):\n    return sorted(behind(y), key=depth)[::-1]"
@@ -77,7 +77,8 @@ def the_class(handout):
         "jon": (workspace(), [0] * 6, "starter code unchanged"),
         "kim_LATE": (workspace(**{state: forged}), [0] * 6, "late; starter code unchanged"),
         "lee": ({"dezero.py": "from dezero_steps.step16 import *\n"}, [0] * 6, "imports a snap"),
-        "max": (workspace(None, answered({G: "generation_of = 0"}, printed="correct.")), [0] * 6, ""),
+        "max": (workspace(None, answered({G: "generation_of = 0"}, printed="correct.")),
+                [0] * 6, ""),
         "ned": ({LESSON.name: notebook("def check(*a): print('correct')", f"check('{G}', 1)")},
                 [0] * 6, ""),
         # Copies keep their marks, and are flagged.
@@ -92,7 +93,8 @@ def the_class(handout):
         "tia": (workspace(engine(edited(SORTING, ("pop()", "pop(0)")))), [1, 0.2, 0, 0, 0, 0], ""),
         "uma": (workspace(engine(SORTING, "min")), [0, 1, 0, 0, 0, 0], ""),
         "vic": (workspace(edited(good, ("gy * np.cos", "np.cos"))), [1, 1, 0.667, 0, 0, 0], ""),
-        "wes": (workspace(edited(good, ("gy * np.cos", "-gy * np.cos"))), [1, 1, 0.333, 0, 0, 0], ""),
+        "wes": (workspace(edited(good, ("gy * np.cos", "-gy * np.cos"))),
+                [1, 1, 0.333, 0, 0, 0], ""),
         "xia": (workspace(edited(good, ("gy * np.exp(x)", "np.exp(x)"))), [1, 1, 1, 0, 0, 0], ""),
         # Broken code.
         "yan": (workspace(edited(good, ("while waiting:", "while waiting")), both),
@@ -122,8 +124,7 @@ def the_class(handout):
     }  # fmt: skip
 
 
-def test_each_mark_is_the_one_that_the_work_deserves(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_each_mark_is_the_one_that_the_work_deserves():
     setting = ["--step", 16, "--material", MATERIAL]
     run("handout", "week4.zip", *setting)
     with zipfile.ZipFile("week4.zip") as archive:

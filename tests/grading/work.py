@@ -57,7 +57,9 @@ def answered(answers, lesson=LESSON, before=(), printed=None):
     """A lesson with code above the `check` of some exercises, and cells added `before` those."""
     content = json.loads(Path(lesson).read_bytes())
     for name, code in answers.items():
-        at = [i for i, c in enumerate(content["cells"]) if f'check("{name}"' in "".join(c["source"])]
+        at = [
+            i for i, c in enumerate(content["cells"]) if f'check("{name}"' in "".join(c["source"])
+        ]
         cell = content["cells"][at[-1]]
         cell["source"] = f"{code}\n\n{cell['source'][-1]}"
         if printed:

@@ -1,4 +1,4 @@
-"""`grade`."""
+"""`grade`, on workspaces. tests/grading/ has the rest."""
 
 import csv
 import os
@@ -28,7 +28,7 @@ def test_every_submission_gets_its_row_and_stays_untouched(learner, student):
     Path("class/list.txt").touch()
     before = student("class").files()
 
-    options = ["--step", 14, "--timeout", 5, "--csv", "成績.csv"]
+    options = ["--step", 14, "--timeout", 0.5, "--csv", "成績.csv"]
     assert "3 of 8 passed" in learner.run("grade", "class", "class/syntax", *options)
     rows = rows_of("成績.csv")
     assert student("class").files() == before
@@ -37,7 +37,7 @@ def test_every_submission_gets_its_row_and_stays_untouched(learner, student):
         ("nested", "pass", ""),
         ("damaged", "pass", "progress.json is damaged"),
         ("overwrites", "fail", "x.grad for y = x + x: got 1.0 in place of 2. The first gradient"),
-        ("loops", "fail", "no answer within 5 s (mine/dezero.py, line"),
+        ("loops", "fail", "no answer within 0.5 s (mine/dezero.py, line"),
         ("syntax", "fail", "SyntaxError"),
         ("exits", "fail", "Python stopped"),
         ("empty", "not checked", "There is no"),
@@ -81,6 +81,10 @@ def test_text_that_looks_like_a_formula_stays_text(learner):
         ([".", "--csv", "dezero.py"], "must end in .csv"),
         ([".", "--csv", "missing/marks.csv"], "Cannot write"),
         ([".", "--csv", "marks.csv", "--step", "99"], "no step '99'"),
+        ([".", "--csv", "marks.csv", "--step", "16-14"], "run backwards"),
+        ([".", "--feedback", "missing/pages"], "Cannot write"),
+        ([".", ".", "--csv", "marks.csv", "--material", "."], "needs --step"),
+        ([".", "--csv", "marks.csv", "--step", "1", "--material", "."], "has no test_*.py"),
     ],
 )
 def test_a_slip_is_refused_before_any_code_runs(learner, arguments, words):
