@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Final
 
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
@@ -17,7 +18,7 @@ from .assignment import Assignment
 from .notebooks import Attempt
 from .processes import Line
 
-WRONG = "not right yet"
+WRONG: Final = "not right yet"
 
 
 def exercise_named(name: str, assignment: Assignment) -> Exercise:
@@ -28,6 +29,8 @@ def verdict(
     name: str, attempt: Attempt, assignment: Assignment, scratch: Path, home: Path
 ) -> Verdict:
     """Judge an attempt in a process of its own. `home` is the folder of its notebook."""
+    if attempt.is_untouched:
+        return Verdict("not attempted yet")
     if attempt.error:
         return Verdict(WRONG, attempt.error)
     run = processes.run(scratch, _work, name, attempt, assignment, home)

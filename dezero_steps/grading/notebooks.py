@@ -32,6 +32,7 @@ class Attempt:
     answer: str = ""  # an expression
     own: str = field(default="", compare=False)  # the part of it that the student wrote
     error: str = ""
+    is_untouched: bool = False  # all of it came with the lesson
 
 
 def lessons_in(path: Path) -> set[int]:
@@ -97,17 +98,19 @@ class Notebook:
         for i, statement in reversed(list(enumerate(self.program))):
             if i > after and statement.text not in given:
                 for name in sorted(names & statement.binds):
-                    yield self._attempt(len(self.program), name, given)
+                    yield self._attempt(len(self.program), name, item)
         for i, call in reversed(checks):
             answers = call.args[1:] or [word.value for word in call.keywords]
             if answers:
-                yield self._attempt(i, ast.unparse(answers[0]), given)
+                yield self._attempt(i, ast.unparse(answers[0]), item)
 
-    def _attempt(self, end: int, answer: str, given: set[str]) -> Attempt:
-        names = Statement(ast.Pass(), answer).uses
+    def _attempt(self, end: int, answer: str, item: Exercise) -> Attempt:
+        names, given = Statement(ast.Pass(), answer).uses, _given(item)
         program = slicing.needed(self.program, end, names)
         own = [s.text for s in program if s.text not in given or s.binds & names]
-        return Attempt(tuple(s.text for s in program), answer, "\n\n".join(own))
+        texts = tuple(s.text for s in program)
+        is_untouched = answer == _stub_name(item) and bool(own) and given.issuperset(texts)
+        return Attempt(texts, answer, "\n\n".join(own), is_untouched=is_untouched)
 
     def hints(self, item: Exercise) -> int:
         """How far the calls of `hint` and `solution` that were left in the notebook go."""

@@ -10,6 +10,7 @@ from ..errors import CourseError, suggestion
 from ..exercises.registry import exercises_of
 from ..mine import code, supplies
 from ..mine.checking import Result
+from ..mine.parts import plan_of
 from ..reading import source
 from . import answers, machine, material, trials
 from .assignment import Assignment
@@ -102,10 +103,16 @@ def _add_parts(scheme: Scheme, scratch: Path) -> None:
         tests = scheme.parts.setdefault(trials.column_of(test), Tests())
         tests.keys.add(trials.key_of(test))
         tests.free += trials.key_of(test) in free
-    for name, tests in list(scheme.parts.items()):
-        if tests.free == len(tests.keys):
-            del scheme.parts[name]
-            scheme.notes.append(f"{name} earns nothing, since it needs no new code.")
+    idle = [name for name, tests in scheme.parts.items() if tests.free == len(tests.keys)]
+    scheme.parts = {name: tests for name, tests in scheme.parts.items() if name not in idle}
+    tried = set(map(trials.column_of, answer.core))
+    asked = (f"{s.number}/{p.name}" for s in steps for p in plan_of(s).parts if not p.optional)
+    for names, why in (
+        (idle, "they need no new code"),
+        ([name for name in asked if name not in tried], "a later step replaces them"),
+    ):
+        if names:
+            scheme.notes.append(f"These parts earn nothing, as {why}: {', '.join(names)}.")
 
 
 def _add_exercises(scheme: Scheme, scratch: Path) -> None:

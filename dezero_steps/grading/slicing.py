@@ -5,6 +5,7 @@ the answers that depend on it.
 """
 
 import ast
+import copy
 import symtable
 from collections import Counter
 from collections.abc import Iterator
@@ -76,7 +77,8 @@ def statements(source: str, tree: ast.Module) -> Iterator[Statement]:
     for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
-                single = type(node)(**vars(node) | {"names": [alias]})
+                single = copy.copy(node)
+                single.names = [alias]
                 yield Statement(single, ast.unparse(single))
             continue
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])

@@ -1,8 +1,8 @@
 """Private exercises. The task itself stands in a notebook, in handout/."""
 
 import numpy as np
-from dezero_steps.step16 import Variable, add, square
 
+from dezero_steps import step16 as dz
 from dezero_steps.grading import Wrong, exercise
 
 
@@ -17,13 +17,13 @@ from dezero_steps.grading import Wrong, exercise
     """,
 )
 def paths(answer):
-    x, other = Variable(np.array(2.0)), Variable(np.array(3.0))
-    a = add(x, x)
+    x, other = dz.Variable(np.array(2.0)), dz.Variable(np.array(3.0))
+    a = dz.add(x, x)
     for given, y, right in (
-        ("x²", square(x), 1),
+        ("x²", dz.square(x), 1),
         ("x + x", a, 2),
-        ("a + a², where a = x + x", add(a, square(a)), 4),
-        ("the square of another variable", square(other), 0),
+        ("a + a², where a = x + x", dz.add(a, dz.square(a)), 4),
+        ("the square of another variable", dz.square(other), 0),
     ):
         if (got := answer(y, x)) != right:
             raise Wrong(f"For y = {given} you counted {got}, not {right}.")

@@ -98,3 +98,8 @@ def test_a_byte_order_mark_and_crlf_change_nothing():
 def test_a_bad_notebook_is_refused_with_its_cause(content, words):
     with pytest.raises(CourseError, match=words):
         read(content)
+
+
+def test_the_wrong_answer_that_lesson_1_shows_is_not_the_students():
+    attempts = Notebook(LESSON.with_name("01_variable.ipynb")).attempts(find("1.count"))
+    assert [attempt.is_untouched for attempt in attempts] == [True, True]
