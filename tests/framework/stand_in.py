@@ -14,10 +14,15 @@ from tests.framework import emulator
 
 host_copies = []  # the cause of each
 launches = []  # the grid and block of each call of a RawKernel
+waits = []  # for each time that the host waits for the device, the launches so far
 
 
-def _wrap(result):
-    return ndarray(np.asarray(result))  # CuPy has no scalars: a full reduction gives a 0-d array
+def _wrap(result, source=None):
+    """CuPy has no scalars: a full reduction gives a 0-d array. A view knows its source's owner."""
+    array = ndarray(np.asarray(result))
+    if source is not None and np.may_share_memory(array._values, source._values):
+        array.base = source if source.base is None else source.base
+    return array
 
 
 def _values(x):
@@ -107,6 +112,7 @@ def _operators(function):
 class ndarray:
     __array_priority__ = 100
     __hash__ = None
+    base = None
 
     def __init__(self, values):
         self._values = values
@@ -114,6 +120,7 @@ class ndarray:
     shape = property(lambda self: self._values.shape)
     ndim = property(lambda self: self._values.ndim)
     size = property(lambda self: self._values.size)
+    nbytes = property(lambda self: self._values.nbytes)
     dtype = property(lambda self: self._values.dtype)
     flags = property(lambda self: SimpleNamespace(c_contiguous=self._values.flags.c_contiguous))
     T = property(lambda self: self.transpose())
@@ -197,7 +204,7 @@ class ndarray:
         return np.invert(self)
 
     def __getitem__(self, slices):
-        return _wrap(self._values[_index(slices, self.shape)])
+        return _wrap(self._values[_index(slices, self.shape)], self)
 
     def __setitem__(self, slices, value):
         if isinstance(value, np.ndarray) and value.ndim:
@@ -212,16 +219,16 @@ class ndarray:
         return _wrap(self._values.copy(order))
 
     def reshape(self, *shape):
-        return _wrap(self._values.reshape(*shape))
+        return _wrap(self._values.reshape(*shape), self)
 
     def transpose(self, *axes):
-        return _wrap(self._values.transpose(*axes))
+        return _wrap(self._values.transpose(*axes), self)
 
     def view(self, dtype):
-        return _wrap(self._values.view(dtype))
+        return _wrap(self._values.view(dtype), self)
 
     def ravel(self):
-        return _wrap(self._values.ravel())
+        return _wrap(self._values.ravel(), self)
 
     def clip(self, min=None, max=None):
         bounds = [None if bound is None else _operand(bound) for bound in (min, max)]
@@ -315,11 +322,11 @@ def clip(a, a_min, a_max):
 
 
 def broadcast_to(array, shape):
-    return _wrap(np.broadcast_to(_values(array), shape))
+    return _wrap(np.broadcast_to(_values(array), shape), array)
 
 
 def expand_dims(a, axis):
-    return _wrap(np.expand_dims(_values(a), axis))
+    return _wrap(np.expand_dims(_values(a), axis), a)
 
 
 def stack(tup, axis=0):
@@ -328,6 +335,18 @@ def stack(tup, axis=0):
 
 def concatenate(tup, axis=0):
     return _wrap(np.concatenate([_values(x) for x in tup], axis))
+
+
+def cumsum(a, axis=None):
+    return _wrap(np.cumsum(_values(a), axis))
+
+
+def may_share_memory(a, b):
+    return np.may_share_memory(_values(a), _values(b))
+
+
+def get_default_memory_pool():
+    return SimpleNamespace(total_bytes=lambda: 512)
 
 
 def result_type(*arrays_and_dtypes):
@@ -365,5 +384,9 @@ class CUDARuntimeError(RuntimeError):
 
 random = _Random()
 cuda = SimpleNamespace(
-    runtime=SimpleNamespace(getDeviceCount=lambda: 1, CUDARuntimeError=CUDARuntimeError)
+    runtime=SimpleNamespace(
+        getDeviceCount=lambda: 1,
+        deviceSynchronize=lambda: waits.append(len(launches)),
+        CUDARuntimeError=CUDARuntimeError,
+    )
 )

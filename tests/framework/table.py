@@ -461,6 +461,83 @@ def queries_keys_and_values(rng):
         yield call(q, k, normal(rng, (*k.shape[:-1], 2)), **case.kwargs)
 
 
+def piles(rng):
+    for shape, axis in [((1,), 0), ((3, 2), -1), ((3, 2, 4), 0), ((3, 2, 4), 1), ((2, 0, 3), -3)]:
+        yield call(normal(rng, shape), axis)
+
+
+def squeezes(rng):
+    yield from unary()(rng)
+    yield from (call(normal(rng, (1, 3, 1)), axis) for axis in [0, -1, (0, 2)])
+
+
+def spreads(rng):
+    for case in reductions(rng):
+        x, axis = case.args[0], case.kwargs.get("axis")
+        if x.size and x.size > np.size(x.sum(axis)):  # one value alone has no spread
+            yield from (call(x, ddof=ddof, **case.kwargs) for ddof in [0, 1])
+    yield edge(np.ones((2, 3)), axis=1)
+
+
+def running_totals(rng):
+    yield from (
+        call(normal(rng, shape), axis) for shape, axis in AXES if not isinstance(axis, tuple)
+    )
+
+
+def large_sums(rng):
+    yield from reductions(rng)
+    yield edge(np.array([[1000.0, 1001, 990], [-1000, -1000, -1002]]), axis=1)
+
+
+def borders(rng):
+    for shape, widths in [((3,), 2), ((0,), (1, 0)), ((2, 3), (0, 1)), ((2, 3), [[1, 0], [2, 3]])]:
+        yield from (call(normal(rng, shape), widths, value) for value in [0, -1.5])
+
+
+def enlargements(rng):
+    for shape, scale in [((1, 1, 1, 1), 2), ((2, 3, 2, 4), 2), ((1, 2, 3, 2), (1, 3))]:
+        yield from (call(normal(rng, shape), scale, mode) for mode in ["nearest", "bilinear"])
+
+
+def notations(rng):
+    for subscripts, *shapes in [
+        ("ij,jk->ik", (2, 3), (3, 4)),
+        ("kj, ij", (2, 3), (4, 3)),
+        ("i,j->ji", (2,), (3,)),
+        ("i,i", (3,), (3,)),
+        (",ij->j", (), (2, 3)),
+        ("ii", (3, 3)),
+        ("iji->ji", (3, 2, 3)),
+        ("bhqd,bhkd->bhqk", (2, 2, 3, 4), (2, 2, 5, 4)),
+        ("...ij,...jk->...ik", (2, 1, 2, 3), (4, 3, 2)),
+        ("i...,i->...", (3, 2, 2), (3,)),
+        ("bi,ijk,bj->kb", (2, 3), (3, 4, 2), (2, 4)),
+        ("ij,jk->ik", (2, 0), (0, 3)),
+    ]:
+        yield call(subscripts, *[normal(rng, shape) for shape in shapes])
+
+
+def robust_regressions(rng):
+    for case in regressions(rng):
+        yield from (call(*case.args, delta) for delta in [1.0, 0.3])
+
+
+def sequences(rng):
+    for shape, size, stride, pad in [
+        ((1, 1, 1), 1, 1, 0),
+        ((2, 3, 7), 3, 2, 1),
+        ((1, 2, 5), 2, 1, 0),
+    ]:
+        for b in [None, normal(rng, 4)]:
+            yield call(normal(rng, shape), normal(rng, (4, shape[1], size)), b, stride, pad)
+
+
+def groups(rng):
+    for shape, count in [((2, 6), 2), ((1, 4, 3), 4), ((2, 6, 2, 3), 3), ((2, 2, 2, 2), 1)]:
+        yield call(normal(rng, shape), count, normal(rng, shape[1]), normal(rng, shape[1]))
+
+
 # The PyTorch equivalents that take more than a line.
 
 
@@ -587,6 +664,38 @@ def torch_attention_weights(torch, q, k, causal=False):
     return torch_attention(torch, q, k, torch.eye(k.shape[-2], dtype=k.dtype), causal)
 
 
+def torch_spread(name):
+    return lambda torch, x, axis=None, keepdims=False, ddof=0: getattr(torch, name)(
+        x, axis, correction=ddof, keepdim=keepdims
+    )
+
+
+def torch_extreme(name):
+    def pick(torch, *xs):
+        dtype = next(x.dtype for x in xs if torch.is_tensor(x))
+        return getattr(torch, name)(*[torch.as_tensor(x, dtype=dtype) for x in xs])
+
+    return pick
+
+
+def torch_pad(torch, x, pad_width, value=0):
+    last_first = np.broadcast_to(pad_width, (x.ndim, 2))[::-1]
+    return torch.nn.functional.pad(x, last_first.ravel().tolist(), value=value)
+
+
+def torch_upsample(torch, x, scale, mode):
+    size = [n * k for n, k in zip(x.shape[2:], pair(scale))]
+    return torch.nn.functional.interpolate(x, size, mode=mode)
+
+
+def torch_loss(name):
+    def loss(torch, x0, x1, *delta):
+        settings = {"delta": delta[0]} if delta else {}
+        return getattr(torch.nn.functional, name)(*torch.broadcast_tensors(x0, x1), **settings)
+
+    return loss
+
+
 CLIPS = [
     {"x_min": low, "x_max": high}
     for low, high in [(-0.5, 0.5), (0, None), (None, 0.3), (np.float64(-1), np.float64(1))]
@@ -697,4 +806,39 @@ TABLE = [
     Row("layer_norm", 68, vectors_to_standardise, torch_layer_norm),
     Row("attention_weights", 68, queries_and_keys, torch_attention_weights),
     Row("attention", 68, queries_keys_and_values, torch_attention),
+    Row("stack", 72, piles, lambda torch, xs, axis: torch.stack(list(xs), axis)),
+    Row("squeeze", 72, squeezes, named("squeeze")),
+    Row("maximum", 72, comparisons, torch_extreme("maximum")),
+    Row("minimum", 72, comparisons, torch_extreme("minimum")),
+    Row("var", 72, spreads, torch_spread("var")),
+    Row("std", 72, spreads, torch_spread("std")),
+    Row(
+        "cumsum",
+        72,
+        running_totals,
+        lambda torch, x, axis: x.flatten().cumsum(0) if axis is None else x.cumsum(axis),
+    ),
+    Row("logsumexp", 72, large_sums, reduced("logsumexp")),
+    Row(
+        "softplus",
+        72,
+        unary(edges=[[-1000.0, 0.0, 1000.0]]),
+        lambda torch, x: torch.nn.functional.softplus(x),
+    ),
+    Row(
+        "silu",
+        72,
+        unary(edges=[[-1000.0, 0.0, 1000.0]]),
+        lambda torch, x: torch.nn.functional.silu(x),
+    ),
+    Row("pad", 72, borders, torch_pad),
+    Row("upsample", 72, enlargements, torch_upsample),
+    Row("einsum", 72, notations, named("einsum")),
+    Row("l1_loss", 72, regressions, torch_loss("l1_loss")),
+    Row("huber_loss", 72, robust_regressions, torch_loss("huber_loss")),
+    Row("conv1d", 72, sequences, named("conv1d")),
+    Row("group_norm", 72, groups, named("group_norm")),
+    Row(
+        "unstack", 77, piles, lambda torch, x, axis: torch.cat([y.ravel() for y in x.unbind(axis)])
+    ),
 ]

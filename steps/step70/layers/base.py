@@ -38,6 +38,16 @@ class Layer:
         for param in self.params():
             param.cleargrad()
 
+    @property
+    def _params(self) -> Any:
+        """The names of the attributes that are parameters or layers. The book's programs ask."""
+        names = {name for name, x in vars(self).items() if isinstance(x, (Parameter, Layer))}
+        return vars(self).get("_params", names)
+
+    @_params.setter
+    def _params(self, value: Any) -> None:
+        vars(self)["_params"] = value  # a subclass may have its own use for the name
+
     def to_cpu(self) -> None:
         """Move every parameter to main memory."""
         for param in self.params():

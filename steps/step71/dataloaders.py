@@ -1,0 +1,135 @@
+"""Serving a data set in mini-batches."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import cuda
+from .core import Array
+from .datasets import Dataset
+from .transforms.arrays import apply_to_batch
+
+Batch = tuple[Array, Array | None]  # samples and labels, each stacked along axis 0
+
+
+def fetch(dataset: Any, indices: Array) -> Batch:
+    """Stack the samples at these indices, and their labels if they have any."""
+    is_plain = type(dataset).__getitem__ is Dataset.__getitem__
+    if is_plain and isinstance(dataset.data, np.ndarray) and isinstance(dataset.label, np.ndarray):
+        # One index operation picks the whole batch, with no loop in Python.
+        xs = apply_to_batch(dataset.transform, dataset.data[indices])
+        ts = apply_to_batch(dataset.target_transform, dataset.label[indices])
+    else:
+        xs, ts = zip(*[dataset[i] for i in indices.tolist()])
+    return np.asarray(xs), None if ts[0] is None else np.asarray(ts)
+
+
+class Epoch:
+    """One pass over a loader. Unlike a generator, it can be copied or pickled halfway."""
+
+    def __init__(self, loader: "DataLoader") -> None:
+        self.loader = loader
+        self.rest: Iterable[Array] | None = None  # the batches to come, once we have begun
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self
+
+    def __next__(self) -> Batch:
+        self.rest = iter(self.loader.plan_epoch() if self.rest is None else self.rest)
+        return self.loader.load(next(self.rest))
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.rest is not None:
+            self.rest = list(self.rest)
+        return vars(self)
+
+
+class DataLoader:
+    """Each loop over it is one epoch: every sample once, in batches. The last may be smaller."""
+
+    def __init__(
+        self, dataset: Any, batch_size: int, shuffle: bool = True, gpu: bool = False
+    ) -> None:
+        if not isinstance(batch_size, (int, np.integer)) or batch_size < 1:
+            raise ValueError(f"batch_size must be a whole number above 0, but is {batch_size!r}")
+        self.dataset = dataset
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.gpu = gpu
+        self.reset()
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.dataset) / self.batch_size)
+
+    @cached_property
+    def data_size(self) -> int:
+        """The number of samples."""
+        return len(self.dataset)
+
+    @cached_property
+    def max_iter(self) -> int:
+        """The number of batches in an epoch."""
+        return len(self)
+
+    def plan_epoch(self) -> Iterator[Array]:
+        """Yield the indices of each batch."""
+        size = len(self.dataset)
+        order = np.random.permutation(size) if self.shuffle else np.arange(size)
+        for start in range(0, size, self.batch_size):
+            yield order[start : start + self.batch_size]
+
+    def __iter__(self) -> Iterator[Batch]:
+        return Epoch(self)
+
+    def load(self, indices: Array) -> Batch:
+        """Fetch one batch, and put it on the right device."""
+        x, t = fetch(self.dataset, indices)
+        if self.gpu:
+            return cuda.as_cupy(x), None if t is None else cuda.as_cupy(t)
+        return x, t
+
+    def __next__(self) -> Batch:
+        """Take one batch without a loop. After the last, stop once, and then begin again."""
+        try:
+            return next(self.epoch)
+        except StopIteration:
+            self.reset()
+            raise
+
+    next = __next__
+
+    def reset(self) -> None:
+        """Make `next` begin a new epoch."""
+        self.epoch = iter(self)
+
+    def to_cpu(self) -> None:
+        """Serve batches in main memory."""
+        self.gpu = False
+
+    def to_gpu(self) -> None:
+        """Serve batches on the GPU."""
+        cuda.load_cupy()
+        self.gpu = True
+
+
+class SeqDataLoader(DataLoader):
+    """Cuts a sequence into `batch_size` stretches. Row i of each batch carries on stretch i.
+
+    The few samples that are left over at the end are not served.
+    """
+
+    def __init__(self, dataset: Any, batch_size: int, gpu: bool = False) -> None:
+        super().__init__(dataset, batch_size, shuffle=False, gpu=gpu)
+        if batch_size > len(dataset):
+            raise ValueError(f"batch_size {batch_size} exceeds the {len(dataset)} samples")
+
+    def __len__(self) -> int:
+        return len(self.dataset) // self.batch_size
+
+    def plan_epoch(self) -> Iterator[Array]:
+        starts = np.arange(self.batch_size) * len(self)
+        for time in range(len(self)):
+            yield starts + time

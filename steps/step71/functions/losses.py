@@ -1,0 +1,57 @@
+"""Losses: one number for how far a batch of predictions is from its targets."""
+
+import math
+
+import numpy as np
+
+from ..core import Array, Function, Operand, Variable, as_input, float_type
+from ..specs import Spec
+from .arithmetic import sub, undo_broadcasting
+from .copies import astype
+from .reductions import sum
+
+
+def batch_size(x: Variable | Array) -> int:
+    """The length of axis 0. A lone number counts as a batch of one."""
+    return len(x) if x.ndim else 1
+
+
+def check_matching(x0: Variable | Array, x1: Variable | Array) -> None:
+    """Refuse shapes such as (N, 1) and (N,), which would compare each row with every other."""
+    if math.prod(np.broadcast_shapes(x0.shape, x1.shape)) > max(x0.size, x1.size):
+        raise ValueError(f"shapes {x0.shape} and {x1.shape} do not match: reshape one of them")
+
+
+def difference(x0: Operand, x1: Operand) -> Variable:
+    """Return x0 - x1 as floats. In bytes, 10 - 30 would wrap round to 236."""
+    if as_input(x0).dtype.kind != "f" and as_input(x1).dtype.kind != "f":
+        x0 = astype(x0, np.float64)
+    return sub(x0, x1)
+
+
+def mean_squared_error_simple(x0: Operand, x1: Operand) -> Variable:
+    """The same as `mean_squared_error`, composed of four functions."""
+    check_matching(as_input(x0), as_input(x1))
+    diff = difference(x0, x1)
+    return sum(diff**2) / batch_size(diff)
+
+
+class MeanSquaredError(Function):
+    def forward(self, x0: Array, x1: Array) -> Array:
+        check_matching(x0, x1)
+        diff = np.subtract(x0, x1, dtype=float_type(x0.dtype, x1.dtype))
+        return (diff**2).sum() / batch_size(diff)
+
+    def backward(self, gy: Variable) -> tuple[Variable, Variable]:
+        x0, x1 = self.inputs
+        diff = difference(x0, x1)  # computed again, so that nothing had to be stored
+        gx0 = diff * (gy * (2 / batch_size(diff)))
+        return undo_broadcasting(self, gx0, -gx0 if x1.needs_grad else None)
+
+    def describe(self, x0: Variable, x1: Variable) -> Spec:
+        return Spec((), float_type(x0.dtype, x1.dtype))
+
+
+def mean_squared_error(x0: Operand, x1: Operand) -> Variable:
+    """Sum the squared differences, and divide by the length of axis 0."""
+    return MeanSquaredError()(x0, x1)
