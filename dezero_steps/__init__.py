@@ -18,6 +18,7 @@ _HOMES = {
     "draw": "graph",
     "explore": "graph",
     "play": "graph",
+    "plot_profile": "profile_chart",
     "diff": "reading.quoting",
     "show": "reading.quoting",
     "history": "reading.lineage",
