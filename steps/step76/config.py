@@ -25,13 +25,14 @@ class Switch:
 
     def __init__(self, name: str, value: Any) -> None:
         self.name, self.value = name, value
+        self.previous: list[Any] = []  # a list, since one switch may be entered twice
 
     def __enter__(self) -> None:
-        self.previous = getattr(Config, self.name)
+        self.previous.append(getattr(Config, self.name))
         setattr(Config, self.name, self.value)
 
     def __exit__(self, *error: Any) -> None:
-        setattr(Config, self.name, self.previous)
+        setattr(Config, self.name, self.previous.pop())
 
     def __call__(self, f: Callable[..., Any]) -> Callable[..., Any]:
         return decorate(f, lambda: Switch(self.name, self.value))

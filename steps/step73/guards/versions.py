@@ -34,7 +34,7 @@ class Change:
 
 counter = Counter()
 _of_variable: weakref.WeakKeyDictionary[Any, Change] = weakref.WeakKeyDictionary()
-_of_memory: dict[int, tuple[Change, weakref.ref]] = {}  # by its owner's id: the change, and where
+_of_memory: dict[int, dict[int, tuple[Change, weakref.ref]]] = {}  # by owner's id, then by part's
 
 
 def note_change(x: Any, in_place: bool, seen: bool = True) -> None:
@@ -45,7 +45,7 @@ def note_change(x: Any, in_place: bool, seen: bool = True) -> None:
         owner = owner_of(x._data)
         if id(owner) not in _of_memory:  # once the owner is freed, another array may get its id
             weakref.finalize(owner, _of_memory.pop, id(owner), None)
-        _of_memory[id(owner)] = change, weakref.ref(x._data)
+        _of_memory.setdefault(id(owner), {})[id(x._data)] = change, weakref.ref(x._data)
 
 
 def is_array(x: Any) -> bool:
@@ -61,11 +61,11 @@ def owner_of(array: Any) -> Any:
 
 
 def changes_to(array: Any) -> list[Change]:
-    """List the last change to this array's memory, if there was one and it touched this part."""
+    """List the changes that were made in place to memory that this array may share."""
     if not is_array(array) or id(owner_of(array)) not in _of_memory:
         return []
-    change, part = _of_memory[id(owner_of(array))]
-    return [change] if part() is None or np.may_share_memory(part(), array) else []
+    notes = list(_of_memory[id(owner_of(array))].values())
+    return [change for change, ref in notes if ref() is None or np.may_share_memory(ref(), array)]
 
 
 @contextlib.contextmanager
