@@ -11,6 +11,7 @@ from . import (
     optimizers,
     parallel,
     retired,
+    state,
     transforms,
     utils,
 )

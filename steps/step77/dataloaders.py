@@ -142,6 +142,7 @@ class DataLoader:
     def reset(self) -> None:
         """Make `next` begin a new epoch."""
         self.epoch = iter(self)
+        self.current = self.resumed = None
 
     def to_cpu(self) -> None:
         """Serve batches in main memory."""

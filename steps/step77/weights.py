@@ -51,6 +51,8 @@ def read(path: FilePath) -> dict[str, Array]:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
                     raise ValueError(f"it unpacks to more than the limit of {MAX_BYTES} bytes")
+                if broken := archive.zip.testzip():  # NumPy alone may stop short of the checksum
+                    raise ValueError(f"{broken} fails its checksum")
                 return {name: np.asarray(archive[name]) for name in archive.files}
         except DAMAGE as error:
             raise ValueError(f"{path} is damaged, or is no weights file: {error}") from error

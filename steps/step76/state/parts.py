@@ -7,7 +7,7 @@ returns a function that puts the state in place, and cannot fail.
 import copy
 import functools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,9 @@ def random_state() -> State:
 
 
 def check_random(saved: State) -> Restore:
-    np.random.RandomState(copy.deepcopy(np.random.get_bit_generator())).set_state(saved["numpy"])
-    random.Random().setstate(saved["python"])  # trials, on generators that nobody uses
+    spare = copy.deepcopy(np.random.get_bit_generator())  # type: ignore[attr-defined]
+    np.random.RandomState(spare).set_state(saved["numpy"])  # trials, on generators that nobody uses
+    random.Random().setstate(saved["python"])
 
     def restore() -> None:
         np.random.set_state(saved["numpy"])
@@ -48,7 +49,7 @@ def _settings_of(loader: DataLoader) -> State:
 
 def loader_state(loader: DataLoader) -> State:
     rest = loader.resumed if loader.current is None else loader.current.remaining()
-    place = {"epochs_done": loader.epochs_done, "sizes": None, "indices": None}
+    place: State = {"epochs_done": loader.epochs_done, "sizes": None, "indices": None}
     if rest is not None:  # two arrays, and not one for each batch
         place["sizes"] = np.array([len(indices) for indices in rest], int)
         place["indices"] = np.concatenate([np.empty(0, int), *rest])
@@ -76,6 +77,13 @@ def _params_of(optimizer: Optimizer) -> dict[str, Parameter]:
     return dict(optimizer.target.named_params())
 
 
+def _is_table(value: Any, known: Container[Any]) -> bool:
+    """Is this a dict by parameter, or by id? One by other numbers, such as epochs, is not."""
+    if not isinstance(value, dict) or not all(isinstance(key, (Parameter, int)) for key in value):
+        return False
+    return not value or any(key in known or isinstance(key, Parameter) for key in value)
+
+
 def optimizer_state(optimizer: Optimizer) -> State:
     """Its attributes. In a dict by parameter, or by a parameter's id, each key becomes a path."""
     params = _params_of(optimizer)
@@ -88,9 +96,7 @@ def optimizer_state(optimizer: Optimizer) -> State:
         "tables": {},
     }
     for name, value in vars(optimizer).items():
-        if isinstance(value, dict) and all(
-            key in keys or isinstance(key, Parameter) for key in value
-        ):
+        if _is_table(value, keys):
             # A parameter that is no longer the model's, such as a replaced head, is dropped.
             state["tables"][name] = {keys[key]: item for key, item in value.items() if key in keys}
         elif name not in ("target", "hooks") and not callable(value):

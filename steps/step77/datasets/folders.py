@@ -35,7 +35,7 @@ def read_picture(path: FilePath) -> Any:
     try:
         with Image.open(path) as image:
             return upright_rgb(image)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except (OSError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read the picture {path}: {error}") from error
 
 
@@ -66,7 +66,8 @@ class ImageFolder(Dataset):
         if not folders:
             raise ValueError(f"{self.root} holds no folders: put each class's pictures in one")
         self.classes = [_name(Path(folder.name)) for folder in folders]
-        self.data, labels, self.skipped = [], [], [path for path in entries if path.is_file()]
+        self.data, self.skipped = [], [path for path in entries if path.is_file()]
+        labels: list[int] = []
         for label, folder in enumerate(folders):
             for path in sorted(folder.rglob("*"), key=_name):
                 if not path.is_dir() and not _is_hidden(path.relative_to(folder)):
@@ -77,9 +78,8 @@ class ImageFolder(Dataset):
                 )
             labels += [label] * (len(self.data) - len(labels))
         self.label = np.array(labels)
-        if lost := [
-            path for path in self.skipped if path.suffix.lower() in SUFFIXES | NEED_A_PLUGIN
-        ]:
+        lost = [path for path in self.skipped if path.suffix.lower() in SUFFIXES | NEED_A_PLUGIN]
+        if lost:
             warnings.warn(
                 f"{len(lost)} picture(s) are left out, such as {lost[0]}. A picture must lie in a "
                 "class's folder, and be of a kind that Pillow reads: convert HEIC to JPEG",
@@ -87,9 +87,8 @@ class ImageFolder(Dataset):
             )
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
-        return self.transform(read_picture(self.data[index])), self.target_transform(
-            self.label[index]
-        )
+        picture = read_picture(self.data[index])
+        return self.transform(picture), self.target_transform(self.label[index])
 
     def labels(self) -> dict[int, str]:
         """The name of each class."""

@@ -92,11 +92,16 @@ def _check(
     if missing := [name for name in given if given[name] is not None and name not in state]:
         raise ValueError(f"it was saved with no {' and no '.join(missing)}")
     restores = [] if model is None else [parts.check_recurrent(model, state["model"])]
-    checks: dict[str, Any] = {"optimizer": parts.check_optimizer, "loader": parts.check_loader}
-    for name, check in checks.items():
-        if given[name] is not None:
-            ours, saved = _listed(given[name]), state[name]
-            if len(ours) != len(saved):
-                raise ValueError(f"it was saved with {len(saved)} {name}(s), not {len(ours)}")
-            restores += [check(one, theirs) for one, theirs in zip(ours, saved)]
+    if optimizer is not None:
+        restores += map(parts.check_optimizer, *_matched(optimizer, state, "optimizer"))
+    if loader is not None:
+        restores += map(parts.check_loader, *_matched(loader, state, "loader"))
     return [*restores, parts.check_random(state["random"])]
+
+
+def _matched(things: Any, state: dict[str, Any], name: str) -> tuple[list[Any], list[Any]]:
+    """List our optimisers, or loaders, and the saved ones. There must be as many of each."""
+    ours, saved = _listed(things), state[name]
+    if len(ours) != len(saved):
+        raise ValueError(f"it was saved with {len(saved)} {name}(s), not {len(ours)}")
+    return ours, saved
