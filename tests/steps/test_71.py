@@ -432,11 +432,14 @@ part(
 
     Once a backward pass has run, the end of the block raises nothing.
     """,
-    covers="Detective.run_backward Detective.accuse Detective.compare_with_copies",
+    covers="""
+    Detective.before_backward Detective.run_backward Detective.accuse Detective.compare_with_copies
+    """,
     where={"guards/anomalies.py": "Add `run_backward` to the level."},
     extra="""
-    Copy each function's inputs as it is called. Before its backward, count any input that differs
-    from its copy as changed, so that even `x.data[0] = 5` sets off the alarm.
+    - Copy each function's inputs as it is called. Before its backward, count any input that differs
+      from its copy as changed, so that even `x.data[0] = 5` sets off the alarm.
+    - A bad gradient for one of the `xs` of `grad` raises too, even if that variable has a creator.
     """,
 )
 
@@ -478,6 +481,17 @@ def test_a_bad_gradient_that_is_dropped_does_no_harm(dz):
     with np.errstate(all="ignore"), dz.detect_anomaly():
         root(dz)(dz.functions.where(x.data > 0, x, np.zeros(2))).backward()
     expect("the gradient of sqrt(where(x > 0, x, 0)) at [-4, 9]", x.grad, [0, 1 / 6])
+
+
+@pytest.mark.extra
+def test_grad_may_stop_short_of_a_leaf(dz):
+    """A level hears of `xs` in `before_backward`."""
+
+    def program(x):
+        h = x * 2
+        dz.grad([root(dz)(h)], [h])
+
+    blames(dz, program, [0], "Root", "root(dz)(h)")
 
 
 @pytest.mark.extra

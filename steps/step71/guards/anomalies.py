@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Detective(Level):
         self.bad_grads: WeakKeyDictionary[Variable, str] = WeakKeyDictionary()
         self.verdict: str | None = None  # on the latest result, if no backward pass has begun
         self.has_gone_back = False
+        self.wanted: WeakSet[Variable] = WeakSet()  # those whose gradients `grad` will return
 
     def called(self, f: Function) -> str:
         line = self.lines.get(f)
@@ -56,6 +57,10 @@ class Detective(Level):
             self.verdict = self.bad_values[y] = blames[0]
         return result
 
+    def before_backward(self, xs: Sequence[Variable] = ()) -> None:
+        self.wanted = WeakSet(xs)
+        super().before_backward(xs)
+
     def run_backward(self, f: Function, gys: Sequence[Variable]) -> Any:
         self.has_gone_back = True
         self.compare_with_copies(f)
@@ -73,7 +78,7 @@ class Detective(Level):
                     self.bad_grads.get(y) for y, gy in zip(ys, gys) if y is not None and is_bad(gy)
                 ]
                 self.bad_grads[x] = next(filter(None, blames), None) or self.accuse(f, ys)
-                if x.creator is None:
+                if x.creator is None or x in self.wanted:
                     raise AnomalyError(self.bad_grads[x])
         return gxs
 

@@ -37,13 +37,14 @@ def call_function(x: Any, func: Callable, types: Any, args: tuple, kwargs: dict)
     if (
         any(getattr(value, "is_tracked", False) for value in given)
         and any(
-            isinstance(y, (np.ndarray, np.generic)) and y.dtype.kind == "f" for y in leaves(result)
+            isinstance(y, (np.ndarray, np.generic)) and y.dtype.kind in "fc" for y in leaves(result)
         )
         and not func.__name__.endswith("_like")  # these take only the shape
         and not user_line().file.startswith(LIBRARIES)  # matplotlib, say, wants only the values
     ):
+        name = f"{func.__module__}.{func.__name__}".replace("numpy", "np")
         warn(
-            f"np.{func.__name__} gives a plain array, so the graph is cut here, and no gradient "
+            f"{name} gives a plain array, so the graph is cut here, and no gradient "
             "will flow back through it. Use a function from `functions`, "
             "or pass `x.data` if you want only the values"
         )

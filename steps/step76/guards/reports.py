@@ -1,6 +1,7 @@
 """Telling users of a mistake, at the line of their own that made it."""
 
 import contextlib
+import functools
 import linecache
 import os
 import sys
@@ -8,8 +9,12 @@ import warnings
 from types import FrameType
 from typing import NamedTuple
 
-# The files whose lines are of no interest to a user: ours, and Python's for `with`.
-NOT_THEIRS = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__)
+# The files whose lines are of no interest to a user: ours, and two of Python's that we call through.
+NOT_THEIRS = (
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+    contextlib.__file__,
+    functools.__file__,
+)
 
 
 class GradientWarning(UserWarning):

@@ -1,12 +1,13 @@
 """Arguments that mean one thing to PyTorch's layers and another to ours, and raise no error."""
 
+from numbers import Integral
 from typing import Any
 
 from ..guards.reports import warn
 
 
 def check_nobias(out_size: int, nobias: Any) -> None:
-    if isinstance(nobias, int) and not isinstance(nobias, bool) and nobias > 0:
+    if isinstance(nobias, Integral) and not isinstance(nobias, bool) and nobias:
         warn(
             f"Linear({out_size}, {nobias}) has {out_size} outputs and nobias={nobias}. The size of "
             f"the input is not needed: write Linear({nobias}), or give it as in_size={out_size}"
