@@ -25,10 +25,14 @@ def fetch(dataset: Any, indices: Array) -> Batch:
         return _stacked(xs), _stacked(ts)
     samples = [dataset[i] for i in indices.tolist()]
     if isinstance(samples[0], dict):
+        if any(sample.keys() != samples[0].keys() for sample in samples):
+            raise ValueError(f"every sample must have the same keys, such as {list(samples[0])}")
         return {name: _stacked([sample[name] for sample in samples]) for name in samples[0]}
     if not isinstance(samples[0], (tuple, list)) and np.shape(samples[0])[:1] != (2,):
         raise TypeError("a sample must be a tuple of fields, such as (x, t) or (x,), or a dict")
-    return tuple(_stacked(field) for field in zip(*samples, strict=True))
+    if len(counts := {len(sample) for sample in samples}) > 1:
+        raise ValueError(f"every sample must have as many fields, but they have {sorted(counts)}")
+    return tuple(_stacked(field) for field in zip(*samples))
 
 
 def _stacked(field: Any) -> Array | None:

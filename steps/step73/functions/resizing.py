@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import cuda
-from ..core import Array, Function, Operand, Variable, as_input, float_type
+from ..core import Array, Function, Operand, Variable, as_input
 from ..specs import Spec
 from ..utils.windows import Size, pair
 from .gathering import concat
@@ -60,7 +60,7 @@ def upsample(x: Operand, scale: Size = 2, mode: str = "nearest") -> Variable:
         return concat([wide] * down, axis=3).reshape(N, C, H * down, W * across)
     if mode != "bilinear":
         raise ValueError(f'mode must be "nearest" or "bilinear", not {mode!r}')
-    xp, dtype = cuda.get_array_module(x), float_type(x.dtype)
+    xp, dtype = cuda.get_array_module(x), np.result_type(x.dtype, 1.0)
     return xp.asarray(_blend(H, down), dtype) @ x @ xp.asarray(_blend(W, across).T, dtype)
 
 

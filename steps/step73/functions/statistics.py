@@ -5,12 +5,11 @@ import math
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from ..core import Array, Axes, Function, Operand, Variable, as_input, float_type
+from ..core import Array, Axes, Function, Operand, Variable, as_input
 from ..specs import Spec, sum_type
-from ..utils import arrays
-from .elementary import exp, sqrt
-from .masks import keep
-from .reductions import Reduction, mean
+from .elementary import exp, log, sqrt
+from .masks import keep, where
+from .reductions import mean
 
 
 def var(x: Operand, axis: Axes = None, keepdims: bool = False, ddof: int = 0) -> Variable:
@@ -44,9 +43,8 @@ class Cumsum(Function):
         return np.cumsum(x[order], axis=self.axis)[order]
 
     def backward(self, gy: Variable) -> Variable:
-        return Cumsum(self.axis, not self.reverse)(
-            gy
-        )  # an element is in each total from its own on
+        # An element is in each total from its own on, so gy is totalled from the other end.
+        return Cumsum(self.axis, not self.reverse)(gy)
 
     def describe(self, x: Variable) -> Spec:
         return Spec(x.shape, sum_type(x.dtype))
@@ -60,19 +58,12 @@ def cumsum(x: Operand, axis: int | None = None) -> Variable:
     return Cumsum(normalize_axis_index(axis, x.ndim))(x)
 
 
-class LogSumExp(Reduction):
-    def forward(self, x: Array) -> Array:
-        with np.errstate(divide="ignore"):  # a row of -inf rightly gives log(0)
-            return arrays.logsumexp(x, self.axis).reshape(self.shape_left(x))
-
-    def backward(self, gy: Variable) -> Variable:
-        x, y = self.inputs[0], self.outputs[0]()
-        return self.align(gy) * exp(x - self.align(y))  # the softmax of x
-
-    def describe(self, x: Variable) -> Spec:
-        return Spec(self.shape_left(x), float_type(x.dtype))
-
-
 def logsumexp(x: Operand, axis: Axes = None, keepdims: bool = False) -> Variable:
     """Return log(sum(exp(x))) along some axes, or all of them, even where exp would overflow."""
-    return LogSumExp(axis, keepdims)(x)
+    x = as_input(x)
+    x = x if x.dtype.kind == "f" else x.astype(np.float64)
+    top = x.detach().max(axis, keepdims=True)  # any shift gives the same result, so it has no slope
+    top = where(abs(top) < np.inf, top, 0)  # since inf - inf would be nan
+    with np.errstate(divide="ignore"):  # a row of -inf rightly gives log(0)
+        y = log(exp(x - top).sum(axis, keepdims=True)) + top
+    return y if keepdims else y.squeeze(axis)

@@ -24,7 +24,7 @@ class Reduction(Function):
             return y
         return expand_dims(y, self.axis)
 
-    def shape_left(self, x: Variable | Array) -> tuple:
+    def shape_left(self, x: Variable) -> tuple:
         """The shape of the result."""
         everything = self.axis is None or x.ndim == 0
         axes = range(x.ndim) if everything else normalize_axis_tuple(self.axis, x.ndim)

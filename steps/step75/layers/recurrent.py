@@ -63,10 +63,7 @@ class GRU(Layer):
 
     def __init__(self, hidden_size: int, in_size: int | None = None) -> None:
         self.x2r, self.x2z, self.x2n = (Linear(hidden_size, in_size=in_size) for _ in range(3))
-        self.h2r, self.h2z = (
-            Linear(hidden_size, in_size=hidden_size, nobias=True) for _ in range(2)
-        )
-        self.h2n = Linear(hidden_size, in_size=hidden_size)  # the gate scales this bias too
+        self.h2r, self.h2z, self.h2n = (Linear(hidden_size, in_size=hidden_size) for _ in range(3))
         self.reset_state()
 
     def reset_state(self) -> None:
@@ -75,8 +72,10 @@ class GRU(Layer):
 
     def forward(self, x: Variable | Array) -> Variable:
         check_one_step("GRU", x)
-        recall = F.sigmoid(_mix(self.x2r, x, self.h2r, self.h))
-        stay = F.sigmoid(_mix(self.x2z, x, self.h2z, self.h))
-        new = F.tanh(self.x2n(x) + recall * (self.h2n.b if self.h is None else self.h2n(self.h)))
+        from_h = (self.h2r, self.h2z, self.h2n)  # of a state of zeros, each gives only its bias
+        r, z, n = (layer.b if self.h is None else layer(self.h) for layer in from_h)
+        recall = F.sigmoid(self.x2r(x) + r)
+        stay = F.sigmoid(self.x2z(x) + z)
+        new = F.tanh(self.x2n(x) + recall * n)
         self.h = (1 - stay) * new if self.h is None else (1 - stay) * new + stay * self.h
         return self.h

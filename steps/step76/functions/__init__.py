@@ -129,4 +129,4 @@ from .shapes import (
     squeeze,
     transpose,
 )
-from .statistics import Cumsum, LogSumExp, cumsum, logsumexp, std, var
+from .statistics import Cumsum, cumsum, logsumexp, std, var

@@ -5,7 +5,7 @@ import re
 
 from .. import cuda
 from ..core import Operand, Variable, as_input
-from .masks import keep
+from .masks import where
 
 Term = tuple[Variable, str]  # an operand, with a letter for each of its axes
 HIDDEN = "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ"  # letters for the axes that "..." stands for
@@ -60,7 +60,7 @@ def _diagonal(x: Variable, letters: str) -> Term:
         if (i := letters.index(letter)) < j:
             places = cuda.get_array_module(x).arange(x.shape[i])
             first, second = (places.reshape(-1, *[1] * (x.ndim - 1 - axis)) for axis in (i, j))
-            return _diagonal(keep(x, first == second).sum(j), letters[:j] + letters[j + 1 :])
+            return _diagonal(where(first == second, x, 0).sum(j), letters[:j] + letters[j + 1 :])
     return x, letters
 
 

@@ -74,7 +74,9 @@ def huber_loss(x0: Operand, x1: Operand, delta: float = 1.0) -> Variable:
 
 
 def _errors(x0: Operand, x1: Operand) -> Variable:
-    errors, shapes = difference(x0, x1), [as_input(x).shape for x in (x0, x1)]
+    shapes = [as_input(x).shape for x in (x0, x1)]
+    has_floats = any(as_input(x).dtype.kind == "f" for x in (x0, x1))
+    errors = sub(x0 if has_floats else astype(x0, np.float64), x1)  # bytes would wrap round
     if all(_stretches(shape, errors.shape) for shape in shapes):
         raise ValueError(f"shapes {shapes[0]} and {shapes[1]} do not match: reshape one of them")
     return errors

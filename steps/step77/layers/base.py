@@ -100,6 +100,8 @@ class Group(Layer):
             if not isinstance(inspect.unwrap(layer), (Layer, Parameter)):  # type: ignore[arg-type]
                 raise TypeError(f"expected layers or parameters, not {type(layer).__name__}")
             setattr(self, str(i), layer)
+        if not hasattr(self, "0"):
+            raise ValueError("there are no layers or parameters: was a generator already used up?")
 
 
 def as_layer(target: Any) -> Layer:
