@@ -9,6 +9,7 @@ from .layout import Arrow, Shape, best_layout, layout, text_width
 from .levels import Item, level_of, result_shape
 from .measuring import Gradients, Measure, measure
 from .outline import FEW, Box, Outline
+from .timing import WIDEST, Timing
 from .words import MAX_ELEMENTS, byte_count, count, describe, rough, shape_of
 
 STAGE = (620, 500)  # the room for a level in a notebook, in pixels
@@ -19,8 +20,8 @@ STEEP = 1000  # a gradient that changes by this factor along a stack is remarked
 class Atlas:
     """Measures an outline's variables, and lays out each of its levels."""
 
-    def __init__(self, outline: Outline, gradients: Gradients) -> None:
-        self.outline, self.gradients = outline, gradients
+    def __init__(self, outline: Outline, gradients: Gradients, timing: Timing) -> None:
+        self.outline, self.gradients, self.timing = outline, gradients, timing
         variables = [node for node in outline.graph.nodes if node.kind != "function"]
         self.values = {n: measure(n.source.data) for n in variables if not is_lazy(n.source)}
         self.variables = {node: i for i, node in enumerate(variables)}
@@ -61,7 +62,7 @@ class Atlas:
             "items": entries,
             "variables": self.descriptions,
             "layouts": [found for _, found in layouts.values()],
-            "findings": [*self._nan(ids), *self._steep(ids)],
+            "findings": [*self._nan(ids), *self._steep(ids), *self._slowest(ids)],
             "footnote": self._footnote(),
         }
 
@@ -121,6 +122,9 @@ class Atlas:
                 parts["Input"] = node.inputs[:LISTED]
             else:
                 entry["totals"] = self._totals(item)
+            if (seconds := self.timing.seconds(item.nodes)) is not None:
+                entry |= {"seconds": seconds, "time": self.timing.words(seconds)}
+                entry["totals"] = self.timing.facts(item.nodes) + entry.get("totals", [])
         for heading, variables in parts.items():
             entry["sections"] += [[heading, self.variables[v]] for v in variables]
 
@@ -187,6 +191,16 @@ class Atlas:
             return [{"kind": "gradient", "item": ids[stack], "text": text, "after": after}]
         return []
 
+    def _slowest(self, ids: dict[Item, int]) -> list[dict[str, Any]]:
+        """Find the function that took longest, forward and backward together."""
+        costs = self.timing.costs
+        homes = {node: i for item, i in ids.items() for node in _stands_for(item) if node in costs}
+        if not homes:
+            return []
+        slowest = max(homes, key=lambda node: costs[node].seconds)
+        text, after = "The slowest call is", f"It took {self.timing.words(costs[slowest].seconds)}."
+        return [{"kind": "time", "item": homes[slowest], "text": text, "after": after}]
+
     def _footnote(self) -> str:
         if not self.gradients.measures:
             return "A size is the root of the mean square."
@@ -221,7 +235,9 @@ def _shape(entry: dict[str, Any]) -> Shape:
     shape, grad, sizes = entry["detail"].partition("grad ")
     detail = shape + (grad and "grad " + " … ".join("0.0e-00" for _ in sizes.split(" … ")))
     width = 22 + max(head + 14 * ("series" in entry), text_width(detail, SMALL - 1))
-    height = 36 if entry["detail"] else 26
+    if "time" in entry:
+        width = max(width, 22 + text_width(WIDEST, SMALL - 1))
+    height = 36 if entry["detail"] or "time" in entry else 26
     if entry.get("charted"):
         width, height = max(width, 240), height + 44
     return Shape(math.ceil(width / 12) * 12, height)

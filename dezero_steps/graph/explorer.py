@@ -16,6 +16,8 @@ from .measuring import Gradients, measure_gradients
 from .models import Model
 from .outline import Outline
 from .picture import Picture, bundle
+from .timing import Timing
+from .words import count
 
 MAX_NODES = 20_000
 UNRUN = "Run this cell to open the layers, search, and read shapes and gradients."
@@ -50,6 +52,7 @@ def explore(
     model: Any = None,
     gradients: bool = True,
     direction: str | None = None,
+    profile: Any = None,
 ) -> Explorer:
     """Show the computation that led to `outputs` one level at a time, leaving it as it is.
 
@@ -57,6 +60,7 @@ def explore(
     model: a layer. Its sublayers become boxes that open.
     gradients: run the first output's `backward` to measure every gradient, and then undo it.
     direction: "LR" or "TB". By default, the one that fits each level.
+    profile: the `p` of the `with profile() as p:` in which they were computed, to colour by time.
     """
     check_direction(direction)
     variables = variables_in(outputs)
@@ -69,11 +73,16 @@ def explore(
             "more. Explore fewer time steps or layers, or use draw."
         ) from None
     outline = Outline(graph, layers, names)
-    notes, found = [], Gradients()
+    notes, found, timing = [], Gradients(), Timing(graph, profile)
     if not any(node.inputs for node in graph.nodes):
         notes.append("No function is recorded here. Was the output computed under no_grad?")
     elif layers and not any(id(node.source) in layers.paths for node in graph.nodes):
         notes.append("No parameter of this model is in the graph. Did another model compute it?")
+    if timing.missing:
+        notes.append(
+            f"The profile has no time for {count(timing.missing, 'function')} here. It knows only "
+            "those that ran in its block, and outside jit."
+        )
     if gradients and hasattr(variables[0], "backward") and not is_lazy(variables[0]):
         try:
             found = measure_gradients(graph, variables[0], {})
@@ -81,5 +90,5 @@ def explore(
             notes.append(str(error))
     title = f"{outline.root.title} of {census(graph.nodes)}"
     picture = picture_of(top_level(outline)[0], title, False, direction)
-    data = Atlas(outline, found).data(direction) if engine.available() else {}
+    data = Atlas(outline, found, timing).data(direction) if engine.available() else {}
     return Explorer(title, picture, data | {"note": " ".join(notes)})

@@ -8,6 +8,8 @@
  * @property {string} detail
  * @property {number | null} size of its gradient
  * @property {[string, number][]} sections a heading and a variable, for each that it describes
+ * @property {number} [seconds] that its functions took, if there is a profile
+ * @property {string} [time] the same in words
  * @property {number} [parent]
  * @property {string[][]} [totals]
  * @property {number[]} [series] the items whose gradients its chart shows
@@ -42,6 +44,7 @@ function explorer(atlas, root) {
 
   let level = 0;
   let selected = 0;
+  let slowest = 0; /* the most seconds of any box in this level */
   /** @type {SVGGElement[][]} */
   let boxes = [];
   const shown = () => items[level].level?.items ?? [];
@@ -52,16 +55,20 @@ function explorer(atlas, root) {
   const back = button("‹ Back", {}, goBack);
   const colour = html("input", { type: "checkbox" });
   const colouring = html("label", {}, colour, " Colour by gradient");
+  const byTime = html("input", { type: "checkbox" });
+  const timing = html("label", {}, byTime, " Colour by time");
   const finder = search(
     items.slice(1).map((item, i) => ({ name: `${item.title} ${item.remark}`.trim(), place: placeOf(i + 1), pick: () => reveal(i + 1) })),
   );
   const legend = html("div", { class: "legend muted" }, `gradient size 1e${scale.bottom}`, html("i"), `1e${scale.top}`);
+  const timeLegend = html("div", { class: "legend time muted" }, "no time", html("i"), "the slowest here");
   const panel = html("div", { class: "panel" }, finder.element, details);
 
   /** @type {(place: number, width: number, height: number) => SVGGElement} */
   function drawBox(place, width, height) {
     const id = shown()[place];
-    const { kind, remark, detail, size, series = [], charted, level: inside } = items[id];
+    const { kind, remark, size, seconds, time, series = [], charted, level: inside } = items[id];
+    const detail = (byTime.checked && time) || items[id].detail;
     const port = items[level].level?.entering.includes(id) ? "input" : items[level].level?.leaving.includes(id) && "result";
     const title = port && items[id].title === "variable" ? port : items[id].title;
     const [left, top] = [-width / 2, -height / 2];
@@ -69,12 +76,18 @@ function explorer(atlas, root) {
     const head = [svg("tspan", { class: "title" }, title), svg("tspan", { class: "small" }, remark && `  ${remark}`)];
     box.append(svg("text", { y: top + (detail ? 15 : 18) }, ...head, inside ? " ›" : ""));
     box.append(svg("text", { class: "small detail", y: top + 29 }, detail));
-    if (charted) {
+    /** @type {(share: number, heat: number) => void} */
+    const gauge = (share, heat) => {
+      box.classList.add("measured");
+      box.style.setProperty("--heat", `${Math.round(heat * 48)}%`);
+      box.append(svg("rect", { class: "gauge meter", x: left + 6, y: -top - 4, width: share * (width - 12), height: 2.5 }));
+    };
+    if (byTime.checked) {
+      if (seconds) gauge(seconds / slowest, seconds / slowest);
+    } else if (charted) {
       box.append(...bars(series.map(sizeOf), scale, [left + 8, top + 35, width - 16, height - 40]));
     } else if (size !== null) {
-      box.classList.add("measured");
-      box.style.setProperty("--heat", `${Math.round(scale.share(size) ** 2 * 48)}%`);
-      box.append(svg("rect", { class: "gauge meter", x: left + 6, y: -top - 4, width: scale.share(size) * (width - 12), height: 2.5 }));
+      gauge(scale.share(size), scale.share(size) ** 2);
     }
     if (nanTrail.includes(id)) {
       box.classList.add("nan");
@@ -92,6 +105,7 @@ function explorer(atlas, root) {
   /** @param {number} id of an item with a level */
   function open(id) {
     level = id;
+    slowest = Math.max(...shown().map((item) => items[item].seconds ?? 0));
     stage.smallest = id ? 0.68 : 0.5; /* the top level is meant to be seen whole */
     boxes = stage.show(atlas.layouts[items[id].level?.layout ?? 0], drawBox).boxes;
     const steps = trailTo(id).map((step) =>
@@ -175,17 +189,32 @@ function explorer(atlas, root) {
   });
   onKeys(root, { Backspace: goBack, "/": () => finder.input.focus() });
   onKeys(stage.element, stage.keys);
-  colour.checked = findings.some((finding) => finding.kind === "gradient");
+  byTime.checked = items[0].seconds !== undefined;
+  timing.hidden = !byTime.checked;
+  colour.checked = !byTime.checked && findings.some((finding) => finding.kind === "gradient");
   colouring.hidden = items.every((item) => item.size === null);
-  const recolour = () => (legend.hidden = !root.classList.toggle("coloured", colour.checked));
-  colour.addEventListener("change", recolour);
+  function recolour() {
+    root.classList.toggle("coloured", colour.checked || byTime.checked);
+    [legend.hidden, timeLegend.hidden] = [!colour.checked, !byTime.checked];
+    if (root.classList.contains("timed") !== root.classList.toggle("timed", byTime.checked) && boxes.length) {
+      const kept = selected;
+      open(level); /* the boxes' words change too */
+      select(kept);
+    }
+  }
+  for (const [box, other] of [[colour, byTime], [byTime, colour]]) {
+    box.addEventListener("change", () => {
+      other.checked = false;
+      recolour();
+    });
+  }
   const remarks = findings.map(({ kind, item, text, after }) => {
     const name = nameOf(item) + (placeOf(item) && ` in ${placeOf(item)}`);
     const link = button(name, { class: "link" }, () => (items[item].level ? enter(item) : reveal(item)));
     return html("div", { class: kind === "nan" ? "warning" : "finding" }, kind === "nan" ? "⚠ " : "", `${text} `, link, after ? `. ${after}` : "");
   });
   root.append(
-    html("div", { class: "bar" }, back, trail, legend, colouring),
+    html("div", { class: "bar" }, back, trail, legend, timeLegend, colouring, timing),
     html("div", { class: "findings" }, ...remarks, atlas.note),
     html("div", { class: "body" }, stage.element, panel),
   );

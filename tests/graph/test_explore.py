@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from dezero_steps import draw, explore, step01, step07, step12, step14, step22
+from dezero_steps import draw, explore, step01, step07, step12, step14, step22, step73
 from dezero_steps import step70 as dz
 from dezero_steps.errors import CourseError
 from dezero_steps.graph.capture import capture
@@ -322,3 +322,26 @@ def test_a_tilde_means_home(show, name, tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path))
     show(step22.Variable(np.array(1.0))).save(f"~/{name}")
     assert (tmp_path / name).stat().st_size
+
+
+def test_a_box_takes_the_time_of_its_functions(unpack):
+    model = step73.models.Sequential(step73.models.MLP([3, 2]), step73.layers.Linear(1))
+    with step73.profile() as p:
+        y = model(noise(2, 3))
+    for cost in p.nodes.values():
+        cost.forward, cost.backward = 0.001, 0.002
+    explorer = explore(y, model=model, profile=p)
+    data = unpack(explorer.html())
+    assert (Item(data).time, Item(data)["l0"].time) == ("12 ms (100%)", "9.0 ms (75%)")
+    assert Item(data)["l0"].totals[1] == ["backward time", "6.0 ms (50%)"]
+    assert not data["note"] and repr(explorer) == repr(explore(y, model=model))
+
+
+def test_a_profile_of_another_graph_is_remarked_on(unpack):
+    x = step73.Variable(noise(2))
+    with step73.profile() as p:
+        x * x
+    data = unpack(explore(x * x, profile=p).html())
+    assert "no time for 1 function here" in data["note"] and not data["findings"]
+    with pytest.raises(CourseError, match="profile must be"):
+        explore(x * x, profile=True)

@@ -3,9 +3,10 @@
 import pytest
 from PIL import Image
 
-from dezero_steps import plot_profile
+from dezero_steps import plot_profile, step73
 from dezero_steps.errors import CourseError
-from dezero_steps.step73.profiling import Call, Profile
+
+Call, Profile = step73.profiling.Call, step73.Profile
 
 
 def timed(tanh=0.001, name="Tanh"):

@@ -11,7 +11,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
-from dezero_steps import explore, history, play, step14, step16, step22
+from dezero_steps import explore, history, play, step14, step16, step22, step73
 from dezero_steps import step70 as dz
 
 pytestmark = pytest.mark.slow
@@ -173,6 +173,25 @@ def test_pan_and_zoom(visit, gpt):
         Keys.CONTROL
     ).perform()
     page.until(f"{ROOT}.querySelector('.pane > svg').getBoundingClientRect().height > {whole + 9}")
+
+
+def test_time_shows_in_words_bars_and_colour(visit):
+    model = step73.models.MLP([3, 3, 1])
+    with step73.profile() as p:
+        y = model(np.ones((2, 3)))
+    for cost, seconds in zip(p.nodes.values(), [0.001, 0.001, 0.006, 0.001, 0.001], strict=True):
+        cost.forward = seconds
+    page = visit(explore(y, model=model, profile=p))
+    assert page.text(".finding").endswith("It took 6.0 ms (60%).")
+    assert "6.0 ms (60%)" in page.text(".detail")
+    widths = sorted(page.box(bar)["width"] for bar in page.find(".meter"))
+    assert widths[-1] > 4 * widths[-2]
+    page.click(".finding button")
+    assert page.text(".details dd").startswith("6.0 ms (60%)|0.00 ms (0%)")
+    assert page.contrast(page.find(".box.selected .title")[0]) > 4.5
+    page.click("label", "gradient")
+    assert "ms" not in page.text(".detail") and len(page.find("input:checked")) == 1
+    assert len(page.find(".box.selected")) == 1
 
 
 def test_a_dying_gradient_shows_in_words_bars_and_colour(visit, rnn):
