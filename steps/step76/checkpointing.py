@@ -7,6 +7,7 @@ from . import cuda
 from .config import Config, no_grad, using_config
 from .core import Array, Function, Unused, Variable
 from .gradients import ancestors, backpropagate, linked_outputs
+from .guards import versions
 from .lazy.passes import is_pure
 from .levels import Level
 
@@ -101,11 +102,18 @@ def condense(ys: Sequence[Variable], outside: Witness) -> dict[Variable, Variabl
     return twins
 
 
+def was_disturbed(f: Function) -> bool:
+    """Has the data of an input or an output been changed since f ran? No tape shows that."""
+    return f.recorded_at < versions.counter.version and any(
+        x is not None and versions.change_since(f, x) for x in (*f.inputs, *linked_outputs(f))
+    )
+
+
 def checkpoint(f: Callable[..., Any], *xs: Any, **named: Any) -> Any:
     """Return f(*xs), a variable or a list or tuple of them, but keep none of the values in between.
 
     The backward pass computes them again, from a record of the calls, so f itself runs only once.
-    Under `no_grad` or a transformation, this is a plain call.
+    Under `no_grad` or a transformation, or if f changes an array that it uses, it is a plain call.
     """
     if not Config.enable_backprop or Config.level.needs_each_call:
         return f(*xs, **named)
@@ -117,6 +125,8 @@ def checkpoint(f: Callable[..., Any], *xs: Any, **named: Any) -> Any:
     results = result if several else [result]
     ys = [y for y in results if isinstance(y, Variable) and y not in witness]
     if not ys or any(y.intercept is not None for y in ys):  # a lazy graph holds no values
+        return result
+    if any(map(was_disturbed, witness.called)):
         return result
     twins = condense(ys, witness)
     swapped = [twins.get(y, y) if isinstance(y, Variable) else y for y in results]

@@ -31,6 +31,7 @@ class Profiler(Level):
         super().__init__(Config.level)
         self.profile, self.results = self, Profile()
         self.is_timing = False
+        self.resumed = perf_counter()  # when our own work last ended
         self.layer = OUTSIDE  # the path of the innermost layer at work
         self.paths: dict[int, tuple[str, Layer]] = {}  # by id. Holding a layer keeps its id its own
         self.classes: Counter[str] = Counter()
@@ -60,7 +61,8 @@ class Profiler(Level):
         self.results.calls.append(call)
         if f is not None:
             self.results.nodes.setdefault(f, Cost()).add(call)
-        self.results.seconds -= perf_counter() - start - seconds  # our own work does not count
+        self.results.seconds += start - self.resumed + seconds  # the gap before it, and the call
+        self.resumed = perf_counter()
         return result
 
     def intercept(self, f: Function, inputs: list[Variable]) -> Any:
@@ -103,9 +105,9 @@ def profile() -> Iterator[Profile]:
 
     A function under `jit` shows the steps of its plans. Call it once before, or compiling counts.
     """
-    profiler, start = Profiler(), perf_counter()
+    profiler = Profiler()
     try:
         with using_config("level", profiler):
             yield profiler.results
     finally:
-        profiler.results.seconds += perf_counter() - start
+        profiler.results.seconds += perf_counter() - profiler.resumed
