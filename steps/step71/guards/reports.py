@@ -9,7 +9,7 @@ import warnings
 from types import FrameType
 from typing import NamedTuple
 
-# The files whose lines are of no interest to a user: ours, and two of Python's that we call through.
+# The files whose lines are of no interest to a user: ours, and two of Python's.
 NOT_THEIRS = (
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
     contextlib.__file__,
