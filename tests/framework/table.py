@@ -513,7 +513,7 @@ def notations(rng):
         ("...ij,...jk->...ik", (2, 1, 2, 3), (4, 3, 2)),
         ("i...,i->...", (3, 2, 2), (3,)),
         ("bi,ijk,bj->kb", (2, 3), (3, 4, 2), (2, 4)),
-        ("ij,jk->ik", (2, 0), (0, 3)),
+        ("ij,jk->ik", (0, 2), (2, 3)),
     ]:
         yield call(subscripts, *[normal(rng, shape) for shape in shapes])
 

@@ -35,8 +35,11 @@ def test_descriptions_hold_for_every_dtype(dz, row):
         tried += 1
         for f in dz.gradients.ancestors(result if isinstance(result, list) else [result]):
             with about(row, case):
-                spec = f.describe(*f.inputs)
-                assert [(spec.shape, spec.dtype)] == f.output_types, (type(f), dtype)
+                specs = dz.as_tuple(f.describe(*f.inputs))
+                assert [(spec.shape, spec.dtype) for spec in specs] == f.output_types, (
+                    type(f),
+                    dtype,
+                )
     assert tried
 
 

@@ -19,6 +19,11 @@ NEEDS_LABELS = {"softmax_cross_entropy_simple"}  # as an array, with which it in
 FIXES_THE_BATCH = {"broadcast_to", "col2im", *NEEDS_LABELS}  # by another argument
 # In some of their cases these compute with the size of axis 0 in Python, and so must refuse.
 COUNTS_ROWS = {
+    "squeeze",
+    "stack",
+    "unstack",
+    "var",
+    "std",
     "mean_squared_error_simple",
     "tensordot",
     "concat",

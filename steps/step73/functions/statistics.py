@@ -1,10 +1,9 @@
 """Spread, running totals, and a sum of exponentials that does not overflow."""
 
-import math
-
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from .. import specs
 from ..core import Array, Axes, Function, Operand, Variable, as_input
 from ..specs import Spec, sum_type
 from .elementary import exp, log, sqrt
@@ -20,7 +19,9 @@ def var(x: Operand, axis: Axes = None, keepdims: bool = False, ddof: int = 0) ->
     if ddof == 0:
         return variance
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
-    count = math.prod(x.shape[i] for i in axes)
+    count = specs.count(tuple(x.shape[i] for i in axes))
+    if count is None:
+        raise TypeError("ddof needs the number of values, which an open size leaves unknown")
     if count <= ddof:
         raise ValueError(f"ddof={ddof} needs more than {ddof} value(s), but there are {count}")
     return variance * (count / (count - ddof))

@@ -162,5 +162,8 @@ class Unstack(Function):
 
 def unstack(x: Operand, axis: int = 0) -> list[Variable]:
     """Take x apart along an axis: the opposite of `stack`."""
-    ys = Unstack(normalize_axis_index(axis, as_input(x).ndim))(x)
+    x = as_input(x)
+    if x.shape[axis := normalize_axis_index(axis, x.ndim)] is None:
+        raise TypeError("cannot unstack along an open size: the number of results is unknown")
+    ys = Unstack(axis)(x)
     return ys if isinstance(ys, list) else [ys]

@@ -126,6 +126,8 @@ def flatten(x: Operand) -> Variable:
 def squeeze(x: Operand, axis: Axes = None) -> Variable:
     """Drop these axes, which must have size 1, or else every axis that has."""
     x = as_input(x)
+    if axis is None and None in x.shape:
+        raise TypeError("an open size may turn out to be 1: say which axes to squeeze")
     ones = {i for i, size in enumerate(x.shape) if size == 1}
     axes = ones if axis is None else set(normalize_axis_tuple(axis, x.ndim))
     if not axes <= ones:
