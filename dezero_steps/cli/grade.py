@@ -97,7 +97,7 @@ def grade(
         raise click.UsageError("Name what to write: --csv, --feedback or --json.")
     assignment = _assignment(step, only, material, seconds)
     places.require_writable()
-    with tempfile.TemporaryDirectory(prefix="dezero-class-", ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(prefix="dezero-grade-", ignore_cleanup_errors=True) as scratch:
         pile = Pile(Path(scratch), [*places.paths, *filter(None, [material])])
         submissions = pile.gather(folders, single)
         places.require_room_for(len(submissions))
@@ -113,7 +113,7 @@ def grade(
                 bar.update()
 
             jobs = jobs or classroom.cores()
-            everyone = classroom.mark_all(submissions, assignment, jobs, say, done)
+            everyone = classroom.mark_all(submissions, assignment, jobs, Path(scratch), say, done)
     places.write(everyone)
     for name in pile.skipped:
         _say(f"Skipped {name}: it is not a folder, a zip, a .py or a notebook.")

@@ -4,10 +4,12 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 from .. import progress
 from ..errors import CourseError
@@ -31,8 +33,12 @@ ENVIRONMENT = {
 }
 
 
-def _prepare() -> None:
-    """End a process of the pool quietly on Ctrl+C, or when the command is killed."""
+def _prepare(scratch: Path) -> None:
+    """End a process of the pool quietly on Ctrl+C, or when the command is killed.
+
+    Its temporary files go in `scratch`, which outlives it and is then removed.
+    """
+    tempfile.tempdir = str(scratch)
 
     def follow() -> None:
         parent = multiprocessing.parent_process()
@@ -50,10 +56,10 @@ def _prepare() -> None:
 
 
 @contextmanager
-def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+def _pool(jobs: int, scratch: Path) -> Iterator[ProcessPoolExecutor]:
     before = dict(os.environ)
     os.environ.update(ENVIRONMENT)
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare, (scratch,))
     try:
         yield pool
     finally:
@@ -71,6 +77,7 @@ def mark_all(
     submissions: list[Submission],
     assignment: Assignment,
     jobs: int,
+    scratch: Path,
     note: Callable[[str], None],
     done: Callable[[Marks], None],
 ) -> list[Marks]:
@@ -79,7 +86,7 @@ def mark_all(
         raise CourseError("The tests need `assert`: run Python without -O or PYTHONOPTIMIZE.")
     everyone: list[Marks] = []
     try:
-        with _pool(max(min(jobs, len(submissions)), 1)) as pool:
+        with _pool(max(min(jobs, len(submissions)), 1), scratch) as pool:
             scheme = pool.submit(scheme_of, assignment).result() if assignment.steps else None
             for line in scheme.notes if scheme else []:
                 note(line)

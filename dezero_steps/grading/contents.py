@@ -71,7 +71,10 @@ class Contents:
 
     def take_progress(self) -> progress.Progress:
         for name in sorted(self._ending(progress.FILE.as_posix()), key=lambda n: len(n.parts)):
-            return progress.peek(self.files[name].parents[1])
+            try:
+                return progress.peek(self.files[name].parents[1])
+            except CourseError as error:  # the student knows it by another path
+                raise CourseError(str(error).replace(str(self.files[name]), str(name))) from error
         return progress.Progress()
 
     def notebooks(self) -> dict[Name, Path]:

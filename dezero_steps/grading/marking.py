@@ -34,7 +34,7 @@ def mark(submission: Submission, assignment: Assignment, scheme: Scheme | None) 
     """Without a `scheme`, the steps are those that the student's own files point to."""
     marks = unchecked(submission, assignment)
     try:
-        with tempfile.TemporaryDirectory(prefix="dezero-grade-", ignore_cleanup_errors=True) as at:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as at:
             Marker(marks, Contents(submission, Path(at)), Path(at)).mark(assignment, scheme)
     except Exception as error:  # one submission must not cost the class its marks
         kept = ("steps_recorded", "exercises_recorded", "skipped", "step", "title")

@@ -37,7 +37,12 @@ class Attempt:
 
 def lessons_in(path: Path) -> set[int]:
     """The steps whose exercises a notebook checks. This is quick, as it parses nothing."""
-    return {int(number) for number in _CHECK.findall(_text(path))}
+    return _lessons(_text(path))
+
+
+def _lessons(text: str) -> set[int]:
+    named = set(_CHECK.findall(text))
+    return {step.number for step in catalog.steps() if str(step.number) in named}
 
 
 def _text(path: Path) -> str:
@@ -75,7 +80,9 @@ class Notebook:
     def __init__(self, path: Path) -> None:
         self.program: list[Statement] = []
         self.broken: dict[str, str] = {}  # each cell that is not Python, and why
-        for cell in _cells(path):
+        cells = _cells(path)
+        self.lessons = _lessons("\n".join(cells))
+        for cell in cells:
             source = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell)  # these run their cell as it is
             try:
                 source = _as_python(source)
@@ -88,28 +95,30 @@ class Notebook:
 
     def attempts(self, item: Exercise) -> Iterator[Attempt]:
         """Each answer that is checked, the last one first, and any that is defined after that."""
-        given = _given(item)
+        is_private = item.name.startswith(PRIVATE)
+        if self.lessons and not is_private and _number(item) not in self.lessons:
+            return  # another lesson may use the answer's name for something else
+        lessons = self.lessons if is_private else self.lessons | {_number(item)}
+        given = {statement.text for number in lessons for statement in _lesson(number)}
         checks = list(_calls(self.program, "check", item.name))
         names = {_stub_name(item)} | {ast.unparse(c.args[1]) for _, c in checks if c.args[1:]}
         for cell, error in self.broken.items():
             if item.name in cell or any(_defines(cell, name) for name in names):
                 yield Attempt(own=cell, error=f"Python cannot read this cell. {error}")
-        after = checks[-1][0] if checks else -1
-        for i, statement in reversed(list(enumerate(self.program))):
-            if i > after and statement.text not in given:
-                for name in sorted(names & statement.binds):
-                    yield self._attempt(len(self.program), name, item)
+        rest = self.program[checks[-1][0] + 1 if checks else 0 :]
+        for name in sorted(names):
+            if any(name in s.binds and s.text not in given for s in rest):
+                yield self._attempt(len(self.program), name, given)
         for i, call in reversed(checks):
-            answers = call.args[1:] or [word.value for word in call.keywords]
-            if answers:
-                yield self._attempt(i, ast.unparse(answers[0]), item)
+            for answer in (call.args[1:] or [word.value for word in call.keywords])[:1]:
+                yield self._attempt(i, ast.unparse(answer), given)
 
-    def _attempt(self, end: int, answer: str, item: Exercise) -> Attempt:
-        names, given = Statement(ast.Pass(), answer).uses, _given(item)
+    def _attempt(self, end: int, answer: str, given: set[str]) -> Attempt:
+        names = Statement(ast.Pass(), answer).uses
         program = slicing.needed(self.program, end, names)
         own = [s.text for s in program if s.text not in given or s.binds & names]
         texts = tuple(s.text for s in program)
-        is_untouched = answer == _stub_name(item) and bool(own) and given.issuperset(texts)
+        is_untouched = answer.isidentifier() and bool(own) and given.issuperset(texts)
         return Attempt(texts, answer, "\n\n".join(own), is_untouched=is_untouched)
 
     def hints(self, item: Exercise) -> int:
@@ -151,10 +160,6 @@ def _calls(program: list[Statement], function: str, name: str) -> Iterator[tuple
 
 def _number(item: Exercise) -> int:
     return int(item.name.partition(".")[0])
-
-
-def _given(item: Exercise) -> set[str]:
-    return set() if item.name.startswith(PRIVATE) else {s.text for s in _lesson(_number(item))}
 
 
 def _stub_name(item: Exercise) -> str:

@@ -43,7 +43,7 @@ class Scheme:
 def scheme_of(assignment: Assignment) -> Scheme:
     """Raises `machine.Fault` if even the course's answers fail here."""
     scheme = Scheme(assignment)
-    with tempfile.TemporaryDirectory(prefix="dezero-grade-", ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         if assignment.has_code:
             _add_parts(scheme, Path(name))
         if assignment.has_notebooks:
@@ -86,10 +86,9 @@ def _add_parts(scheme: Scheme, scratch: Path) -> None:
         raise machine.Fault(f"the course's own answer fails here. {failure.line()}")
 
     # What is handed out is free. So is all that the steps before a part's own step achieve.
-    starters = [(steps[0], assignment)]
-    starters += [(step, replace(assignment, steps=(step,), material=None)) for step in steps[1:]]
     free: set[Key] = set()
-    for step, asked in starters:
+    for i, step in enumerate(steps):
+        asked = replace(assignment, steps=steps[i:], material=None) if i else assignment
         result = _tried(supplies.with_start(step), asked, scratch, only_assigned=True)
         free |= {trials.key_of(test) for test in result.core if test.passed}
 

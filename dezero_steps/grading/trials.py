@@ -1,5 +1,6 @@
 """Run the course's tests and the teacher's on a framework. A test that hangs costs only itself."""
 
+import os
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,6 +94,7 @@ class Trial(worker.Trial):
     def explain(self, error: BaseException, idea: str = "") -> Failure:
         """Of a private test, show the one line that failed."""
         failure = super().explain(error, idea)
+        failure.got = failure.got.replace(f"{self.workspace}{os.sep}", "")  # it is only our copy
         for frame in traceback.extract_tb(error.__traceback__):
             if not failure.given and Path(frame.filename) in self.private:
                 failure.given = frame.line or ""

@@ -90,15 +90,16 @@ def test_one_notebook_needs_no_step():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits the size of files")
-def test_with_no_room_to_write_nobody_fails():
+def test_with_no_room_to_write_nobody_fails(tmp_path):
     import resource
 
     write({"ann.py": ANSWER})
+    assignment = Assignment(parse_steps("16"))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     submissions = [Submission("ann", "ann", files=[("ann.py", Path("ann.py").absolute())])]
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
-        (marks,) = classroom.mark_all(submissions, Assignment(parse_steps("16")), 1, id, id)
+        (marks,) = classroom.mark_all(submissions, assignment, 1, tmp_path, id, id)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (marks.result, marks.score) == ("not checked", None)

@@ -103,3 +103,8 @@ def test_a_bad_notebook_is_refused_with_its_cause(content, words):
 def test_the_wrong_answer_that_lesson_1_shows_is_not_the_students():
     attempts = Notebook(LESSON.with_name("01_variable.ipynb")).attempts(find("1.count"))
     assert [attempt.is_untouched for attempt in attempts] == [True, True]
+
+
+def test_another_lessons_namesake_is_no_answer():
+    found = read(notebook("def generation_of(v): return 0", "check('15.count_uses', f)"))
+    assert list(found.attempts(find(NAME))) == []
