@@ -14,6 +14,7 @@ def rows_of(path):
         return {Path(row["workspace"]).name: row for row in csv.DictReader(file)}
 
 
+@pytest.mark.slow
 def test_every_submission_gets_its_row_and_stays_untouched(learner, student):
     student("class/山田 花子").write(14)
     student("class/nested/dezero-course").write(14)
@@ -51,7 +52,7 @@ def test_without_a_step_each_is_checked_at_their_own(learner, student):
     learner.run("start", 5, "--workspace", "a")
     learner.run("next", "--workspace", "a")
     student("b").write(3)
-    learner.run("grade", "a", "b", "--csv", "marks.csv")
+    learner.run("grade", "a", "b", "--jobs", 1, "--only", "code", "--csv", "marks.csv")
     a, b = rows_of("marks.csv").values()
     assert (a["step"], a["result"], a["steps_recorded"]) == ("6", "fail", "1")
     assert b["result"] == "not checked" and "--step" in b["problem"]
@@ -61,7 +62,7 @@ def test_a_submission_with_a_telling_name_does_not_hide_the_others(learner, stud
     names = ["dezero-course", "mine", "other"]
     for name in names:
         student(f"class/{name}").write(1)
-    learner.run("grade", "class", "--csv", "marks.csv")
+    learner.run("grade", "class", "--jobs", 1, "--csv", "marks.csv")
     assert list(rows_of("marks.csv")) == names
 
 
@@ -70,7 +71,7 @@ def test_text_that_looks_like_a_formula_stays_text(learner):
     names = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", ' =a,"b"']
     for name in [*names, "a;=1\n=2"]:
         Path(name).mkdir()
-    learner.run("grade", "--csv", "marks.csv", "--", *names, "a;=1\n=2")
+    learner.run("grade", "--jobs", 1, "--csv", "marks.csv", "--", *names, "a;=1\n=2")
     assert list(rows_of("marks.csv")) == [*(f"'{name}" for name in names), "a;=1\n=2"]
 
 
