@@ -105,10 +105,10 @@ def _add_parts(scheme: Scheme, scratch: Path) -> None:
     idle = [name for name, tests in scheme.parts.items() if tests.free == len(tests.keys)]
     scheme.parts = {name: tests for name, tests in scheme.parts.items() if name not in idle}
     tried = set(map(trials.column_of, answer.core))
-    asked = (f"{s.number}/{p.name}" for s in steps for p in plan_of(s).parts if not p.optional)
+    named = (f"{s.number}/{p.name}" for s in steps for p in plan_of(s).parts if not p.optional)
     for names, why in (
         (idle, "they need no new code"),
-        ([name for name in asked if name not in tried], "a later step replaces them"),
+        ([name for name in named if name not in tried], "a later step replaces them"),
     ):
         if names:
             scheme.notes.append(f"These parts earn nothing, as {why}: {', '.join(names)}.")
