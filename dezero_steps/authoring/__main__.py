@@ -1,6 +1,7 @@
 """The maintainers' command: python -m dezero_steps.authoring."""
 
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
@@ -156,15 +157,48 @@ def api() -> None:
 
 @main.command()
 @click.argument("folder", type=Path, metavar="DIR")
-def site(folder: Path) -> None:
+@click.option("--live", is_flag=True, help="Let visitors run Python. Needs npm and a network.")
+@click.option("--serve", is_flag=True, help="Then serve it on this machine, until Ctrl+C.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+def site(folder: Path, live: bool, serve: bool, port: int) -> None:
     """Build the course as a website in DIR, from the stored notebooks. Needs the `site` extra.
 
     DIR must be new, empty or an earlier build. A broken internal link fails the build.
     """
-    from .site import build_site
+    from .site import build_site, serving
 
-    build_site(folder)
-    click.echo(f"Built the website: open {folder / 'index.html'}")
+    with ExitStack() as stack:
+        # Take the port first, so that a busy one does not waste a build.
+        server = stack.enter_context(serving.server(folder, port)) if serve else None
+        obstacles = build_site(folder, live)
+        if live:
+            count = sum(not why for why in obstacles.values())
+            click.echo(f"{count} of {len(obstacles)} exercises can be answered in a browser.")
+            for name in filter(obstacles.get, obstacles):
+                click.echo(f"  {name}: {obstacles[name]}")
+        if server:
+            click.echo(f"Serving at http://127.0.0.1:{server.server_port}/ until Ctrl+C.")
+            with suppress(KeyboardInterrupt):
+                server.serve_forever()
+        elif live:
+            click.echo(f"Built the website in {folder}. Python runs only when it is served.")
+        else:
+            click.echo(f"Built the website: open {folder / 'index.html'}")
+
+
+@main.command()
+@click.argument("names", nargs=-1, metavar="[LESSONS]...")
+def rehearse(names: tuple[str, ...]) -> None:
+    """Run every cell of some lessons on the live website's Python, under Node.
+
+    It names the cells that cannot run there, or that print something else. With no LESSONS, run
+    them all.
+    """
+    from .lessons import labels
+    from .site.live.rehearsing import report
+
+    for line in report([catalog.get_sitting(label) for label in labels(names) if label != "0"]):
+        click.echo(line)
 
 
 if __name__ == "__main__":

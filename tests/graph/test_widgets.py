@@ -1,43 +1,27 @@
 """Saved explorers, players and histories in Chromium and Firefox, by mouse and by keyboard."""
 
 import io
-import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
 from dezero_steps import explore, history, play, step14, step16, step22
 from dezero_steps import step70 as dz
+from tests.browsers import BROWSERS, launch
 
 pytestmark = pytest.mark.slow
 
 PATIENCE = 60  # seconds; nothing waits this long unless it is broken
-BROWSERS = {
-    "Chrome": (["chromium", "chromium-browser", "google-chrome"], "chromedriver"),
-    "Firefox": (["firefox-esr", "firefox"], "geckodriver"),
-}
 ROOT = "document.querySelector('[class^=dz-]').shadowRoot"
 
 
 @pytest.fixture(scope="module", params=BROWSERS)
 def browser(request):
-    names, driver = BROWSERS[request.param]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not (program and shutil.which(driver)):
-        pytest.skip(f"this needs {names[0]} and {driver} on PATH")
-    options = getattr(webdriver, f"{request.param}Options")()
-    options.binary_location = program
-    options.add_argument("--headless")
-    if request.param == "Chrome":
-        options.add_argument("--no-sandbox")  # which root cannot have
-    # Naming the driver keeps Selenium from downloading one.
-    service = getattr(webdriver, f"{request.param}Service")(shutil.which(driver))
-    with getattr(webdriver, request.param)(options=options, service=service) as browser:
+    with launch(request.param) as browser:
         browser.set_window_size(1280, 900)
         yield browser
 

@@ -1,4 +1,4 @@
-"""Build the course as a static website, from the stored notebooks and without a network."""
+"""Build the course as a static website, from the stored notebooks."""
 
 import io
 import os
@@ -12,7 +12,7 @@ from sphinx.util.console import strip_escape_sequences
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from ...errors import CourseError
-from . import folder, links, pages
+from . import folder, links, live, pages
 
 SETTINGS: dict[str, Any] = {
     "project": "dezero-steps",
@@ -28,6 +28,7 @@ SETTINGS: dict[str, Any] = {
     "html_math_renderer": "mathml",
     "html_static_path": [str(Path(__file__).with_name("static"))],
     "html_css_files": ["course.css"],
+    "html_js_files": [("course.js", {"defer": "defer"})],
     "html_copy_source": False,
     "html_show_copyright": False,
     "html_use_index": False,
@@ -52,13 +53,19 @@ def _run_sphinx(sources: Path, built: Path, documents: list[str]) -> list[str]:
     return [line for line in text.splitlines() if line.strip()]
 
 
-def build_site(target: Path) -> None:
-    """Write the website into `target`. If a page has a fault, `target` stays as it was."""
+def build_site(target: Path, is_live: bool = False) -> dict[str, str]:
+    """Write the website into `target`. If a page has a fault, `target` stays as it was.
+
+    For a live site, return why each exercise cannot be answered there, or "" if it can.
+    """
     folder.refuse_unless_ours(target)
     with tempfile.TemporaryDirectory() as scratch:
         sources, built = (Path(scratch).resolve() / name for name in ("sources", "built"))
+        faults = _run_sphinx(sources, built, pages.write(sources, live.PAGES if is_live else []))
+        obstacles = live.add(built, built.with_name("work")) if is_live and not faults else {}
         # Sphinx checks Markdown's links. Those written as HTML show only in the finished pages.
-        if faults := _run_sphinx(sources, built, pages.write(sources)) or links.faults(built):
+        if faults := faults or links.faults(built):
             print(*faults, sep="\n", file=sys.stderr)
             raise CourseError("The website has broken links or other faults, as listed above.")
         folder.publish(built, target)
+    return obstacles

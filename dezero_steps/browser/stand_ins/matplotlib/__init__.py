@@ -1,0 +1,1 @@
+"""Matplotlib has no build for the browser. See `pyplot`."""
