@@ -65,9 +65,9 @@ def test_needs_follow_decorators_tables_and_the_latest_binding():
         "other = 4\ng(), other",
     ]
     assert needed_by(4, sources) == {
-        0: "t = {}\ndef wrap(f): return f\n",
-        1: "a = 2\na += 1\nt['k'] = a\n",
-        3: sources[3] + "\n",
+        0: "t = {}\ndef wrap(f): return f",
+        1: "a = 2\na += 1\nt['k'] = a",
+        3: sources[3],
     }
 
 

@@ -61,7 +61,7 @@ def build_site(target: Path, is_live: bool = False) -> dict[str, str]:
     folder.refuse_unless_ours(target)
     with tempfile.TemporaryDirectory() as scratch:
         sources, built = (Path(scratch).resolve() / name for name in ("sources", "built"))
-        faults = _run_sphinx(sources, built, pages.write(sources, live.PAGES if is_live else []))
+        faults = _run_sphinx(sources, built, pages.write(sources, is_live))
         obstacles = live.add(built, built.with_name("work")) if is_live and not faults else {}
         # Sphinx checks Markdown's links. Those written as HTML show only in the finished pages.
         if faults := faults or links.faults(built):

@@ -1,7 +1,7 @@
 """The website's sources. They lie as they do in the checkout, so relative links hold in both."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import nbformat
 from ... import catalog
 from ...catalog import Sitting, Step
 from ...reading import changes, listings
-from . import histories, lessons
+from . import histories, lessons, live
 
 MANUAL = ["README.md", "docs/*.md", "benchmarks/*.md", "dezero_steps/data/README.md"]
 # Of these, only the files that some page links to reach the website.
@@ -22,6 +22,10 @@ FRONT = """# dezero-steps
 
 Build a deep learning framework from NumPy, in {count} steps. Each lesson is a Jupyter notebook,
 shown here with its outputs. Begin with [the syllabus](notebooks/{syllabus}).
+"""
+LIVE = """
+There is nothing to install: cells and exercises run in your browser, and your answers are checked
+there. To see first what you will build, try a formula in [the playground](playground.md).
 """
 NO_DIFF = "This step adds no code to the framework."
 DIFF_LINK = "[What this step changed in the code](../changes/{number:02}.md)"
@@ -37,11 +41,8 @@ Lesson: {lessons}
 """
 
 
-def write(sources: Path, more: Sequence[Path] = ()) -> list[str]:
-    """Fill a new folder with the sources, and return the names of those that become pages.
-
-    more: pages of Markdown for the top of the contents.
-    """
+def write(sources: Path, is_live: bool = False) -> list[str]:
+    """Fill a new folder with the sources, and return the names of those that become pages."""
     (sources / "changes").mkdir(parents=True)
     for name in LINKABLE:
         if (path := catalog.ROOT / name).is_dir():
@@ -61,8 +62,8 @@ def write(sources: Path, more: Sequence[Path] = ()) -> list[str]:
         contents += _contents("By definition", [f"/{name}" for name in pages])
     (sources / "changes" / "index.md").write_text(f"# Changes by step\n{contents}", "utf-8")
 
-    front = FRONT.format(count=len(steps), syllabus=catalog.SYLLABUS)
-    added = [Path(shutil.copy(path, sources)).name for path in more]
+    front = FRONT.format(count=len(steps), syllabus=catalog.SYLLABUS) + (LIVE if is_live else "")
+    added = [Path(shutil.copy(path, sources)).name for path in live.PAGES if is_live]
     front += _contents("", [f"Syllabus <{syllabus}>", *added])
     for stage, group in groupby(steps, lambda step: step.stage):
         front += _contents(stage, (notebooks[s] for step in group for s in step.sittings))
