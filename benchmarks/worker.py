@@ -1,7 +1,6 @@
 """Time one workload on one engine, in this process alone, and print the result as JSON."""
 
 import json
-import resource
 import statistics
 import sys
 import time
@@ -30,6 +29,10 @@ def load(engine: str, gpu: bool) -> Any:
 def peak_memory(gpu: bool) -> int:
     """The most bytes that this process has held, in main memory or in its pool on the GPU."""
     if not gpu:
+        if sys.platform == "win32":  # which has no `resource`. psutil comes with JupyterLab
+            return import_module("psutil").Process().memory_info().peak_wset
+        import resource
+
         unit = 1 if sys.platform == "darwin" else 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     if "torch" in sys.modules:
