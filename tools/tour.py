@@ -18,7 +18,7 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import psutil  # comes with JupyterLab
@@ -128,7 +128,8 @@ def lab() -> None:
     finally:
         if server.poll() is None:
             for process in [*server.children(recursive=True), server]:
-                process.kill()
+                with suppress(psutil.NoSuchProcess):  # it may have ended with its parent
+                    process.kill()
             server.wait()
 
 
