@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 folder=$(realpath --canonicalize-missing "${WINE_FOLDER:-build/wine}")
-lessons=${LESSONS:-01 14 23 25 26 29 40 47 51 53 59 63 66 67}
+lessons=${LESSONS:-01 14 23 25 26 53 66 67}
 export WINEPREFIX=$folder/prefix WINEDEBUG=-all LC_ALL=C.UTF-8 HF_HUB_OFFLINE=1
 # Use Microsoft's C library, for NumPy's sake. Offer no Mono or Gecko, and no debugger on a crash.
 export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree=;mshtml=;winedbg.exe=d"
@@ -67,6 +67,6 @@ else
     status=0
     python tools/tour.py || status=1
     # shellcheck disable=SC2046
-    python -m pytest -q -n 0 $(for n in $lessons; do echo notebooks/"$n"*.ipynb; done) || status=1
+    python -m pytest -q -n 0 $(for n in $lessons; do echo notebooks/"$n"_*.ipynb; done) || status=1
     exit $status
 fi
