@@ -57,7 +57,9 @@ export WINEPATH="C:/venv/Scripts;Z:$folder/python/Library/mingw-w64/bin"
 wheel=$(echo "$folder"/dist/*.whl)
 install=(-m pip install --quiet --no-index --no-compile --find-links "Z:$folder/wheels")
 [ -e "$venv" ] || prepare
-WINEDLLOVERRIDES+=";explorer.exe=d"  # Wine's desktop would inherit a pipe, and never close it
+# Wine's desktop and services would inherit a pipe and hold it. Do without one, and start the rest now.
+WINEDLLOVERRIDES+=";explorer.exe=d"
+wine cmd /c exit >/dev/null 2>&1
 python "${install[@]}" --force-reinstall --no-deps "Z:$wheel"
 python "${install[@]}" "dezero-steps[test,mpi]"
 
