@@ -36,7 +36,7 @@ def cupy(request):
     if request.param == "stand_in":
         return request.getfixturevalue("fake_cupy")
     try:
-        module = catalog.steps()[-1].load().cuda.load_cupy()
+        module = catalog.steps()[-1].load().cuda.load_cupy(trial=True)
     except RuntimeError as error:
         pytest.skip(str(error))
     module.random.seed(0)

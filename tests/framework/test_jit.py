@@ -686,10 +686,11 @@ def test_the_compiler_may_have_any_path(dz, cache, tmp_path, monkeypatch, folder
     assert dz.jit(affine)(np.ones(2)).data.tolist() == [3, 3]
 
 
-def test_only_x86_is_asked_for_its_native_instructions(dz):
-    """Apple's clang 14 refuses -march=native on ARM."""
+@pytest.mark.parametrize("machine", ["arm64", "AMD64"])
+def test_native_instructions_are_not_asked_for_on_arm_or_windows(dz, machine):
+    """Apple's clang 14 refuses -march=native on ARM. MinGW's GCC misaligns the stack for AVX."""
     program = (
-        "import platform; platform.machine = lambda: 'arm64'\n"
+        f"import platform; platform.machine = lambda: {machine!r}\n"
         f"from {dz.__name__}.compiler.toolchain import FLAGS; print(FLAGS)"
     )
     flags = subprocess.check_output([sys.executable, "-c", program], cwd=catalog.ROOT, text=True)

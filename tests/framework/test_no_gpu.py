@@ -33,3 +33,15 @@ def test_moving_fails_with_the_cause_and_the_cpu_still_works(dz, lacking, capfd)
     dz.functions.softmax_cross_entropy(model(x), t).backward()
     assert isinstance(model.l0.W.grad.data, np.ndarray)
     assert capfd.readouterr() == ("", "")
+
+
+@on_steps(52)
+def test_a_card_without_the_cuda_libraries_is_no_gpu(dz, fake_cupy, monkeypatch):
+    def no_compiler(x):
+        raise OSError("libnvrtc.so.12: cannot open shared object file")
+
+    assert dz.cuda.gpu_enable is True and fake_cupy.host_copies == []
+    monkeypatch.setattr(fake_cupy, "square", no_compiler)
+    assert dz.cuda.gpu_enable is False
+    with pytest.raises(RuntimeError, match=r"cannot run a kernel.*\[ctk\].*libnvrtc"):
+        dz.cuda.load_cupy(trial=True)
