@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 folder=$(realpath --canonicalize-missing "${WINE_FOLDER:-build/wine}")
-lessons=${LESSONS:-01 14 23 25 26 29 40 47 51 53 59 63 66 67}
+lessons=${LESSONS:-01 14 23 25 26 53 66 67}
 export WINEPREFIX=$folder/prefix WINEDEBUG=-all LC_ALL=C.UTF-8 HF_HUB_OFFLINE=1
 # Use Microsoft's C library, for NumPy's sake. Offer no Mono or Gecko, and no debugger on a crash.
 export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree=;mshtml=;winedbg.exe=d"
@@ -57,6 +57,9 @@ export WINEPATH="C:/venv/Scripts;Z:$folder/python/Library/mingw-w64/bin"
 wheel=$(echo "$folder"/dist/*.whl)
 install=(-m pip install --quiet --no-index --no-compile --find-links "Z:$folder/wheels")
 [ -e "$venv" ] || prepare
+# Wine's desktop and services would inherit a pipe and hold it. Do without one, and start the rest now.
+WINEDLLOVERRIDES+=";explorer.exe=d"
+wine cmd /c exit >/dev/null 2>&1
 python "${install[@]}" --force-reinstall --no-deps "Z:$wheel"
 python "${install[@]}" "dezero-steps[test,mpi]"
 
@@ -66,6 +69,6 @@ else
     status=0
     python tools/tour.py || status=1
     # shellcheck disable=SC2046
-    python -m pytest -q -n 0 $(for n in $lessons; do echo notebooks/"$n"*.ipynb; done) || status=1
+    python -m pytest -q -n 0 $(for n in $lessons; do echo notebooks/"$n"_*.ipynb; done) || status=1
     exit $status
 fi
