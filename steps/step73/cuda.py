@@ -11,20 +11,27 @@ from typing import Any
 import numpy as np
 
 
-def load_cupy() -> Any:
-    """Import CuPy and make sure that it has a GPU, or else say what is lacking."""
+def load_cupy(trial: bool = False) -> Any:
+    """Import CuPy and make sure that it has a GPU, or else say what is lacking.
+
+    `trial` also runs a kernel. CuPy compiles those with libraries that a driver does not bring.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             import cupy
     except ImportError as error:
         raise RuntimeError(
-            "the GPU needs CuPy, which does not import: "
-            "install cupy-cuda12x or cupy-cuda13x, whichever suits your driver"
+            "the GPU needs CuPy, which does not import: install cupy-cuda12x[ctk]"
         ) from error
     try:
         cupy.cuda.runtime.getDeviceCount()  # raises if there is none
     except RuntimeError as error:
         raise RuntimeError(f"CuPy finds no NVIDIA GPU with a working driver: {error}") from error
+    if trial:
+        try:
+            cupy.square(cupy.ones(1))
+        except Exception as error:  # its kind depends on the library that is missing
+            raise RuntimeError(f"CuPy cannot run a kernel: try its [ctk] extra. {error}") from error
     return cupy
 
 
@@ -33,7 +40,7 @@ def __getattr__(name: str) -> bool:
     if name != "gpu_enable":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:
-        load_cupy()
+        load_cupy(trial=True)
     except RuntimeError:
         return False
     return True

@@ -14,8 +14,9 @@ from ..utils.download import cache_folder
 
 FLAGS = [
     *["-O3", "-shared", "-fPIC", "-fopenmp-simd"],
-    # Use all of this processor's instructions. On ARM the default has the vector ones already.
-    *(["-march=native"] if platform.machine().lower() in ("x86_64", "amd64") else []),
+    # Use all of this processor's instructions. On ARM the default has the vector ones already,
+    # and on Windows, which calls this processor AMD64, GCC's code for the widest ones can crash.
+    *(["-march=native"] if platform.machine() in ("x86_64", "amd64") else []),
     # Not -ffast-math, which assumes that nan and infinity never occur. These change no result:
     *["-fno-math-errno", "-fno-trapping-math"],
     "-ffp-contract=off",  # round a * b before adding c, as NumPy does
@@ -67,8 +68,11 @@ def _compile(compiler: list[str], source: str, folder: Path, key: str) -> Path:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         code, draft = Path(scratch, "kernel.c"), Path(scratch, "kernel.so")
         code.write_text(source, encoding="utf-8")
-        command = [*compiler, *FLAGS, str(code), "-o", str(draft), "-lm"]
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        # A compiler for Windows may be unable to spell the folder's name, so it starts inside it.
+        inside = scratch if os.name == "nt" else None
+        c_file, library = (path.name if inside else str(path) for path in (code, draft))
+        command = [*compiler, *FLAGS, c_file, "-o", library, "-lm"]
+        result = subprocess.run(command, cwd=inside, capture_output=True, errors="replace")
         if result.returncode != 0 or not draft.exists():
             raise RuntimeError(f"{compiler[0]} could not compile a kernel:\n{result.stderr}")
         return draft.replace(folder / f"{key}-{_digest(draft.read_bytes())}.so")
