@@ -73,9 +73,38 @@ class Workloads:
 
         return self.training("cnn", model, loss)
 
+    def cnn_strided(self) -> Step:
+        F, model = self.F, self.dz.Model()
+        model.first, model.second = self.L.Conv2d(24, 5, pad=2), self.L.Conv2d(40, 3, 2, pad=1)
+        model.head = self.L.Linear(10)
+
+        def loss(x: Any, t: Any) -> Any:
+            x = F.pooling(F.relu(model.first(x)), 3, 2, 1)
+            return F.softmax_cross_entropy(model.head(F.flatten(F.tanh(model.second(x)))), t)
+
+        return self.training("cnn-strided", model, loss)
+
+    def gpt(self, workload: str = "gpt") -> Step:
+        model = self.dz.models.GPT(*problems.GPTS[workload][0])
+
+        def loss(ids: Any, t: Any) -> Any:
+            scores = model(ids)
+            return self.F.softmax_cross_entropy(scores.reshape(-1, scores.shape[-1]), t)
+
+        return self.training(workload, model, loss)
+
+    def gpt_wide(self) -> Step:
+        return self.gpt("gpt-wide")
+
     def lstm(self) -> Step:
+        return self.recurrent("lstm", self.L.LSTM(100))
+
+    def gru(self) -> Step:
+        return self.recurrent("gru", self.L.GRU(64))
+
+    def recurrent(self, workload: str, cell: Any) -> Step:
         model = self.dz.Model()
-        model.cell, model.head = self.L.LSTM(100), self.L.Linear(1)
+        model.cell, model.head = cell, self.L.Linear(1)
 
         def loss(xs: Any, ts: Any) -> Any:
             model.cell.reset_state()
@@ -84,7 +113,7 @@ class Workloads:
                 total = total + self.F.mean_squared_error(model.head(model.cell(xs[i])), ts[i])
             return total
 
-        return self.training("lstm", model, loss)
+        return self.training(workload, model, loss)
 
     def training(self, workload: str, model: Any, loss: Any) -> Step:
         """Forward, backward and an update by Adam."""
