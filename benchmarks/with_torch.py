@@ -110,7 +110,9 @@ class Workloads:
 
     def gpt(self, workload: str = "gpt") -> Step:
         model = GPT(*problems.GPTS[workload][0])
-        return self.training(workload, model, lambda x, t: F.cross_entropy(model(x).flatten(0, 1), t))
+        return self.training(
+            workload, model, lambda x, t: F.cross_entropy(model(x).flatten(0, 1), t)
+        )
 
     def gpt_wide(self) -> Step:
         return self.gpt("gpt-wide")

@@ -1,0 +1,56 @@
+"""One node as a call that takes no arguments, and writes into arrays that are there already."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import functions as F
+from ..core import Array
+from ..lazy.nodes import Node
+from .products import is_matmul
+from .threads import Call
+
+
+def as_view(node: Node, xs: Sequence[Array]) -> Array | None:
+    """Return the node's result as a view of its input, if it can be one. It then needs no call."""
+    if node.f is None or not node.f.declares("is_view"):
+        return None
+    (y,) = node.run(*xs)
+    return y if np.may_share_memory(y, xs[0]) else None
+
+
+def prepare(node: Node, xs: Sequence[Array], ys: Sequence[Array]) -> Call:
+    """Do all that can be done ahead of time, and return what is left."""
+    if hasattr(node.run, "prepare"):
+        return node.run.prepare(xs, ys)
+    if is_matmul(node):
+        return partial(np.matmul, *xs, out=ys[0])
+    if type(node.f) is F.Concat:
+        return partial(np.concatenate, xs, node.f.axis, out=ys[0])
+    if type(node.f) in (F.Reshape, F.Flatten):  # of an array that lies in another order
+        return partial(np.copyto, ys[0].reshape(xs[0].shape), xs[0])
+    if type(node.f) is F.GetItemGrad and not any(hasattr(part, "shape") for part in node.f.slices):
+        return partial(_put_among_zeros, xs[0], node.f.slices, ys[0])
+    return partial(_run_and_copy, node, xs, ys)
+
+
+def _put_among_zeros(gy: Array, slices: tuple, gx: Array) -> None:
+    gx.fill(0)
+    gx[slices] = gy
+
+
+def _run_and_copy(node: Node, xs: Sequence[Array], ys: Sequence[Array]) -> None:
+    for y, result in zip(ys, node.run(*xs), strict=True):
+        check_kind(node.name, result, y)
+        y[...] = result
+
+
+def check_kind(source: str, array: Array, expected: Any) -> None:
+    """C would read past the end of an array that is smaller than it was told."""
+    if array.shape != expected.shape or array.dtype != expected.dtype:
+        raise ValueError(
+            f"code compiled for {expected.dtype} {expected.shape} got {array.dtype} {array.shape} "
+            f"from {source}: under jit, shapes must not depend on values"
+        )
