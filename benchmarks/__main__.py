@@ -10,12 +10,12 @@ import numpy as np
 from dezero_steps.errors import CourseError
 
 from .comparison import compare, table
-from .problems import WORKLOADS
+from .problems import VARIANTS, WORKLOADS
 from .worker import ENGINES
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--workload", "workloads", type=click.Choice(WORKLOADS), multiple=True, help="[all]")
+@click.option("--workload", "workloads", type=click.Choice(WORKLOADS + VARIANTS), multiple=True)
 @click.option("--engine", "engines", type=click.Choice(ENGINES), multiple=True, help="[all]")
 @click.option("--rounds", type=click.IntRange(1), default=5, help="Processes for each row.")
 @click.option("--seconds", type=click.FloatRange(0), default=1.5, help="Timed in each process.")

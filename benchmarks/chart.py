@@ -10,7 +10,7 @@ from dezero_steps.files import write_atomically
 
 from .comparison import Row
 
-COLOURS = {"step 60": "#0072b2", "step 70 jit": "#009e73"}  # ours; the peers are grey
+COLOURS = {"step 60": "#0072b2", "jit": "#009e73"}  # ours; the peers are grey
 
 
 def draw_chart(rows: Sequence[Row], path: Path) -> None:

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-ENGINES = ("PyTorch", "step 60", "book", "step 70 jit", "torch.compile")
+ENGINES = ("PyTorch", "step 60", "book", "jit", "torch.compile")
 COMPILED = ENGINES[3:]
+LAST = "dezero_steps.step79"
 WARM_UP = 5  # steps, which include any compiling
 
 
@@ -21,7 +22,7 @@ def load(engine: str, gpu: bool) -> Any:
         return import_module(".with_torch", __package__).Workloads(engine in COMPILED, gpu)
     if engine == "book":
         np.int = int  # type: ignore[attr-defined]  # it needs this name, which NumPy has removed
-    name = {"book": "dezero", "step 60": "dezero_steps.step60"}.get(engine, "dezero_steps.step70")
+    name = {"book": "dezero", "step 60": "dezero_steps.step60"}.get(engine, LAST)
     workloads = import_module(".with_dezero", __package__).Workloads
     return workloads(import_module(name), engine in COMPILED, gpu)
 
@@ -41,12 +42,15 @@ def peak_memory(gpu: bool) -> int:
 
 
 def measure(engine: str, workload: str, seconds: float, gpu: bool) -> dict[str, float]:
-    """Return the median time of a step, and how far the workload raised the peak memory."""
+    """Return the median time of a step, the rise in peak memory, and the first step's time."""
     workloads = load(engine, gpu)
     before = peak_memory(gpu)
     np.random.seed(0)
-    step = getattr(workloads, workload)()
-    for _ in range(WARM_UP):
+    step = getattr(workloads, workload.replace("-", "_"))()
+    start = time.perf_counter()
+    step()
+    first = time.perf_counter() - start
+    for _ in range(WARM_UP - 1):
         step()
     workloads.wait()
 
@@ -56,7 +60,7 @@ def measure(engine: str, workload: str, seconds: float, gpu: bool) -> dict[str, 
         step()
         workloads.wait()
         times.append(time.perf_counter() - start)
-    return {"seconds": statistics.median(times), "bytes": peak_memory(gpu) - before}
+    return {"seconds": statistics.median(times), "bytes": peak_memory(gpu) - before, "first": first}
 
 
 if __name__ == "__main__":

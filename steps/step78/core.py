@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import heapq
 import math
 import weakref
@@ -512,6 +513,7 @@ def add_grads(stored: Variable, arriving: Variable) -> Variable:
     return as_result(as_array(as_variable(stored)._data + arriving._data))  # spares us an `Add`
 
 
+@functools.cache
 def float_type(*dtypes: np.dtype) -> np.dtype:
     """The dtype for a slope or an average of such values: a float, even if they are integers."""
     return np.result_type(*dtypes, 1.0)

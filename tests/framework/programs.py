@@ -70,10 +70,14 @@ class Program:
         with dz.test_mode():
             self.norm(np.ones((1, COLUMNS)))
         self.params = [self.W, self.norm.gamma]
-        names = [name for name in vars(Program) if name.startswith("move_")]
+        names = [name for name in self.vocabulary() if name.startswith("move_")]
         names = [name for name in names if name.removeprefix("move_") not in without]
         choices = np.random.default_rng([seed, 1]).integers(0, 1000, (length, 3))
         self.moves = [(names[k % len(names)], i, j) for k, i, j in choices]
+
+    @classmethod
+    def vocabulary(cls):
+        return list(vars(cls))
 
     def __call__(self, x, y, labels, rate):
         self.x, self.labels, self.rate = x, labels, rate
@@ -168,6 +172,41 @@ class Program:
 
     def move_pair(self, F, a, b):
         return tuple(self.own[3]()(a, F.cos(b)))
+
+
+class Network(Program):
+    """Declared functions alone, so that its memory is planned, with work for each faster pass."""
+
+    @classmethod
+    def vocabulary(cls):
+        own = {"dict", "list", "noise", "pair", "jvp", "unchain_sibling"}
+        plain = [name for name in vars(Program) if name.removeprefix("move_") not in own]
+        return plain + list(vars(cls)) * 2
+
+    def move_gates(self, F, a, b):
+        return F.sigmoid(a @ self.W) * F.tanh(F.linear(a, self.W.T, self.W[0]))
+
+    def move_recurrence(self, F, a, b):
+        first = F.tanh(a @ self.W)
+        return F.tanh(first @ self.W + b @ self.W), first
+
+    def move_outer(self, F, a, b):
+        return F.sin(a[:, :1] @ self.W[1:2] + b[::-1])
+
+    def move_attend(self, F, a, b):
+        return F.attention(a, b, F.layer_norm(a, self.W[0], self.W[1], 0.1), causal=True)
+
+    def move_columns(self, F, a, b):
+        return F.log_softmax(a.T * b.T, axis=(0, 1)).T * 0.1 + F.mean_squared_error(a, b) * 0.1
+
+    def move_lookup(self, F, a, b):
+        return a * F.embed_id(self.labels, self.W)
+
+    def move_convolve(self, F, a, b):
+        images = F.stack([a, b]).reshape(1, 2, -1, COLUMNS)
+        filters = F.stack([self.W, self.W.T] * 3).reshape(3, 2, COLUMNS, COLUMNS)
+        maps = F.tanh(F.conv2d(images, filters, self.W[2], pad=1))
+        return F.pooling(maps, 3, 1, 1).mean(axis=(0, 1))
 
 
 def arguments(dz, seed, rows=4):

@@ -25,9 +25,9 @@ def weighted(ys, seed):
     return sum(terms[1:], start=terms[0])
 
 
-def train(dz, seed, wrap):
+def train(dz, seed, wrap, kind=Program):
     """Yield all that can be seen of three rounds, each of two calls and one backward pass."""
-    program = Program(dz, seed)
+    program = kind(dz, seed)
     f = wrap(program)
     np.random.seed(seed)
     for round in range(3):

@@ -75,14 +75,14 @@ def _put_among_zeros(gy: Array, slices: tuple, gx: Array) -> None:
 
 def _run_and_copy(node: Node, xs: Sequence[Array], ys: Sequence[Array]) -> None:
     for y, result in zip(ys, node.run(*xs), strict=True):
-        check_kind(node.name, result, y)
+        if result.shape != y.shape:
+            refuse_kind(node.name, result, y)
         y[...] = result
 
 
-def check_kind(source: str, array: Array, expected: Any) -> None:
+def refuse_kind(source: str, array: Array, expected: Any) -> None:
     """C would read past the end of an array that is smaller than it was told."""
-    if array.shape != expected.shape or array.dtype != expected.dtype:
-        raise ValueError(
-            f"code compiled for {expected.dtype} {expected.shape} got {array.dtype} {array.shape} "
-            f"from {source}: under jit, shapes must not depend on values"
-        )
+    raise ValueError(
+        f"code compiled for {expected.dtype} {expected.shape} got {array.dtype} {array.shape} "
+        f"from {source}: under jit, shapes must not depend on values"
+    )

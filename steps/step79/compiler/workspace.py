@@ -11,7 +11,7 @@ from ..config import Config
 from ..core import Array, Literal, Variable
 from ..lazy.nodes import Node
 from .buffers import Buffers
-from .calls import as_view, check_kind, order_for, prepare
+from .calls import as_view, order_for, prepare, refuse_kind
 from .threads import Call, helpers
 
 BIG = 2**17  # bytes. Copying a smaller array takes less time than preparing its calls again
@@ -97,7 +97,8 @@ class Workspace:
         """Return the outputs: first those that are handed over, in new arrays, and then our own."""
         arrays, profile = self.arrays, Config.level.profile
         for i, x in self.changing:
-            check_kind("its caller", given[i], x._data)
+            if given[i].shape != x._data.shape or given[i].dtype != x._data.dtype:
+                refuse_kind("its caller", given[i], x)
             if x in self.loose:
                 arrays[x] = np.require(given[i], requirements=["C", "ALIGNED"])
             else:
