@@ -5,6 +5,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from ..errors import CourseError, suggestion
 
 _HERE = Path(__file__).resolve().parent
@@ -22,6 +24,12 @@ _SOURCES = {
 def text() -> str:
     """Half a megabyte of ASCII narrative from the King James Bible, one verse to a line."""
     return (_HERE / "kjv.txt").read_text(encoding="ascii")
+
+
+def pytorch_port() -> dict[str, np.ndarray]:
+    """The inputs, weights and results of the PyTorch program in `pytorch_program.py`."""
+    with np.load(_HERE / "pytorch_port.npz") as arrays:
+        return dict(arrays)
 
 
 def images(

@@ -143,27 +143,50 @@ OPTIMISERS = [  # our name and arguments, then theirs
     ("Adam", (), "Adam", {}),
     ("Adam", (0.1, 0.5, 0.8, 0.01), "Adam", {"lr": 0.1, "betas": (0.5, 0.8), "eps": 0.01}),
 ]
+LATER_OPTIMISERS = [  # from step 72
+    ("AdamW", (), "AdamW", {}),
+    (
+        "AdamW",
+        (0.1, 0.5, 0.8, 0.01, 0.3),
+        "AdamW",
+        {"lr": 0.1, "betas": (0.5, 0.8), "eps": 0.01, "weight_decay": 0.3},
+    ),
+    ("RMSprop", (), "RMSprop", {}),
+    ("RMSprop", (0.1, 0.5, 0.01), "RMSprop", {"lr": 0.1, "alpha": 0.5, "eps": 0.01}),
+]
 
 
 @on_steps()
 def test_every_optimiser_is_compared(dz):
     base = dz.optimizers.Optimizer
     kinds = [x for x in vars(dz.optimizers).values() if isinstance(x, type) and issubclass(x, base)]
-    assert {kind.__name__ for kind in kinds} == {"Optimizer", *(row[0] for row in OPTIMISERS)}
+    compared = {row[0] for row in OPTIMISERS + LATER_OPTIMISERS}
+    assert {kind.__name__ for kind in kinds} == {"Optimizer", *compared}
 
 
 @on_steps(46)
 @pytest.mark.parametrize("hooks", [False, True], ids=["plain", "hooks"])
 @pytest.mark.parametrize("row", OPTIMISERS, ids=lambda row: row[0])
 def test_optimisers_take_the_same_steps(dz, torch, row, hooks):
+    compare_steps(dz, torch, row, hooks)
+
+
+@on_steps(72)
+@pytest.mark.parametrize("row", LATER_OPTIMISERS, ids=lambda row: row[0])
+def test_later_optimisers_take_the_same_steps(dz, torch, row):
+    compare_steps(dz, torch, row, hooks=False)
+
+
+def compare_steps(dz, torch, row, hooks):
     name, args, their_name, settings = row
     starts = [weights(shape, 3) for shape in [(3, 2), (2,), ()]]
     layer = dz.Layer()
     layer.W, layer.b, layer.c = params = [dz.Parameter(start.copy()) for start in starts]
     tensors = [torch.tensor(start, requires_grad=True) for start in starts]
 
+    decay = {"weight_decay": 0.1} if hooks else {}
     ours = getattr(dz.optimizers, name)(*args).setup(layer)
-    theirs = getattr(torch.optim, their_name)(tensors, weight_decay=0.1 * hooks, **settings)
+    theirs = getattr(torch.optim, their_name)(tensors, **settings, **decay)
     if hooks:
         ours.add_hook(dz.optimizers.ClipGrad(1.5))
         ours.add_hook(dz.optimizers.WeightDecay(0.1))
