@@ -225,6 +225,7 @@ def weighted_mse(y, t, w):
         _WEIGHTED.replace(".reshape(-1, 1)", ""): "weighs the columns",
         _WEIGHTED.replace(".mean()", ".sum() / len(y)"): "divides by the rows",
     },
+    harmless={"y - t -> t - y": "The difference is squared."},
 )
 def weighted_mse(answer: Any) -> None:
     rng = np.random.default_rng(0)
@@ -248,10 +249,9 @@ from dezero_steps.step72 import optimizers
 def two_optimizers(model, lr, decay):
     matrices = [param for param in model.params() if param.ndim >= 2]
     rest = [param for param in model.params() if param.ndim < 2]
-    return (
-        optimizers.AdamW(lr, weight_decay=decay).setup(matrices),
-        optimizers.AdamW(lr, weight_decay=0).setup(rest),
-    )
+    decaying = optimizers.AdamW(lr, weight_decay=decay).setup(matrices)
+    plain = optimizers.AdamW(lr, weight_decay=0).setup(rest)
+    return decaying, plain
 """
 
 
@@ -269,6 +269,7 @@ def two_optimizers(model, lr, decay):
         _TWO.replace("setup(rest)", "setup(model)"): "2 of your optimisers",
         _TWO.replace(">= 2", "== 2"): "0 of your optimisers",
     },
+    harmless={"return (decaying, plain) -> return (plain, decaying)": "Either may come first."},
 )
 def two_optimizers(answer: Any) -> None:
     for lr, decay in [(0.1, 0.5), (0.25, 0.125)]:

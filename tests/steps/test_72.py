@@ -198,6 +198,10 @@ part(
       So `x.flatten()` is a vector, and `x.flatten(1)` keeps the batch.
 
     An axis, and `start`, may be negative.
+
+    `np.mean(x)`, `np.argmax(x)` and `np.squeeze(x)` would now call the method of that name, with
+    arguments that it does not take. So in `__array_function__`, if `func` is one of these three
+    and its first argument is the variable, pass `x.data` in its place. They warn as before.
     """,
     covers="""
     functions.squeeze Variable.mean Variable.argmax Variable.flatten Variable.squeeze
@@ -206,12 +210,8 @@ part(
     where={
         "functions/shapes.py": "Add `squeeze`.",
         "core.py": "Add the methods to `Variable`.",
-        "guards/numpy_calls.py": "For the extra: hand those three functions the array.",
+        "guards/numpy_calls.py": "Hand those three functions the array.",
     },
-    extra="""
-    `np.mean(x)`, `np.argmax(x)` and `np.squeeze(x)` still give what they give for `x.data`. NumPy
-    would now call the method of that name, with arguments that it does not take.
-    """,
 )
 
 
@@ -247,7 +247,6 @@ def test_squeeze_drops_axes_of_size_one(dz):
         x.squeeze(1)
 
 
-@pytest.mark.extra
 @pytest.mark.parametrize("f", [np.mean, np.argmax, np.squeeze], ids=lambda f: f.__name__)
 def test_numpy_does_not_trip_over_the_new_methods(dz, f):
     """`np.mean(x)` tries `x.mean(axis=None, dtype=None, out=None)`."""
