@@ -21,8 +21,6 @@ from collections.abc import Callable
 from contextlib import chdir, suppress
 from pathlib import Path
 
-import psutil  # comes with JupyterLab
-
 COMMAND = shutil.which("dezero-steps", path=sysconfig.get_path("scripts")) or "dezero-steps"
 SECONDS = 600
 JIT = """
@@ -110,27 +108,25 @@ def lab() -> None:
         "--port-retries=0",
         "--IdentityProvider.token=tour",
     ]
-    address = f"http://127.0.0.1:{port}/api/contents/00_start.ipynb?token=tour"
-    server = psutil.Popen(
-        [COMMAND, "lab", *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask(what: str, data: bytes | None = None) -> bytes:
+        with direct.open(f"http://127.0.0.1:{port}/api/{what}?token=tour", data, SECONDS) as reply:
+            return bytes(reply.read())
+
+    quiet = subprocess.DEVNULL
+    server = subprocess.Popen([COMMAND, "lab", *options], stdin=quiet, stdout=quiet, stderr=quiet)
     try:
-        deadline = time.monotonic() + SECONDS
-        while server.poll() is None and time.monotonic() < deadline:
-            try:
-                with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                    address
-                ) as reply:
-                    return expect(b'"cells"' in reply.read(), "JupyterLab gave no notebook")
-            except urllib.error.URLError:
-                time.sleep(1)
-        raise Failed("JupyterLab did not serve the first lesson")
+        deadline, notebook = time.monotonic() + SECONDS, b""
+        while not notebook and server.poll() is None and time.monotonic() < deadline:
+            time.sleep(1)
+            with suppress(urllib.error.URLError):
+                notebook = ask("contents/00_start.ipynb")
+        expect(b'"cells"' in notebook, "JupyterLab did not serve the first lesson")
+        ask("shutdown", b"")
+        server.wait(SECONDS)
     finally:
-        if server.poll() is None:
-            for process in [*server.children(recursive=True), server]:
-                with suppress(psutil.NoSuchProcess):  # it may have ended with its parent
-                    process.kill()
-            server.wait()
+        server.kill()
 
 
 def doctor() -> None:
