@@ -45,6 +45,8 @@ part(
       "blocks/0/W". It finds what is there at that moment, in the order of definition.
     - A parameter with several paths comes once from `params`, and once a path from `named_params`.
     - Plain values and keyword arguments reach `forward` as they are.
+    - `_params`, which the book's programs read, holds the names of the layer's own attributes that
+      are parameters or layers.
     """,
     hint="`vars(layer)` is a dict of the layer's attributes.",
 )
@@ -151,6 +153,15 @@ def test_every_argument_reaches_forward(dz):
     expect("layer(x, 2, flag=True) at 3", Repeat()(dz.Variable(np.array(3.0)), 2, flag=True), 6)
 
 
+@pytest.mark.extra
+def test_the_names_that_the_books_programs_read(dz):
+    """`_params` holds names, and goes no deeper than the layer itself."""
+    layer = dz.Layer()
+    layer.W, layer.inner, layer.size = parameter(dz, "p"), dz.Layer(), 3
+    layer.inner.b = parameter(dz, "q")
+    expect("the sorted names in `_params`", " ".join(sorted(layer._params)), "W inner")
+
+
 def test_cleargrads_reaches_inner_layers(dz):
     """`cleargrads` must clear all that `params` yields."""
     outer = dz.Layer()
@@ -237,6 +248,13 @@ def test_paths_survive_a_layer_that_points_back(dz):
     outer.blocks = [dz.layers.Linear(2)]
     outer.blocks[0].holder = outer
     assert [path for path, _ in outer.named_params()] == ["blocks/0/W", "blocks/0/b"]
+
+
+@pytest.mark.snapshot_only
+def test_a_subclass_may_have_its_own_use_for_params(dz):
+    layer = dz.Layer()
+    layer._params = [parameter(dz, "p")]
+    assert layer._params == list(layer.params())
 
 
 @pytest.mark.snapshot_only
