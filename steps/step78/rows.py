@@ -33,17 +33,17 @@ class Rows(Spec):
             return self.value  # NumPy adds axes on the left by itself
         return self.value.reshape((self.count, *[1] * (ndim - self.ndim), *self.shape))
 
-    def merged(self) -> Variable:
-        """Join the rows, each of which is a batch already, into one long batch."""
-        return self.full().reshape((self.count * self.shape[0], *self.shape[1:]))
-
     def shifted(self, axis: Axes) -> tuple[int, ...]:
         """Say where these axes of a row, or all of them for None, are in `value`."""
         everything = axis is None or self.ndim == 0
-        return tuple(
-            i + 1
-            for i in (range(self.ndim) if everything else normalize_axis_tuple(axis, self.ndim))
-        )
+        axes = range(self.ndim) if everything else normalize_axis_tuple(axis, self.ndim)
+        return tuple(i + 1 for i in axes)
+
+
+def lined_up(f: Function, *xs: Rows) -> Variable:
+    """The rule of a function that works element by element, on inputs that may broadcast."""
+    ndim = len(f.describe(*xs).shape)
+    return f.unlinked()(*[x.aligned(ndim) for x in xs])
 
 
 def along_shifted_axis(f: Function, x: Rows) -> Variable:
@@ -55,8 +55,8 @@ def along_shifted_axis(f: Function, x: Rows) -> Variable:
 
 def as_one_batch(f: Function, *xs: Rows) -> Variable:
     """The rule of a function that already treats each place on axis 0 by itself."""
-    y = f.unlinked()(*[x.merged() for x in xs])
-    return y.reshape((xs[0].count, *f.describe(*xs).shape))
+    merged = [x.full().reshape((x.count * x.shape[0], *x.shape[1:])) for x in xs]
+    return f.unlinked()(*merged).reshape((xs[0].count, *f.describe(*xs).shape))
 
 
 def reshaped(f: Function, x: Rows) -> Variable:

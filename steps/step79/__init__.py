@@ -11,6 +11,7 @@ from . import (
     optimizers,
     parallel,
     retired,
+    rows,
     state,
     transforms,
     utils,

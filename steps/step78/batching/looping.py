@@ -9,6 +9,7 @@ from ..config import Config, using_config
 from ..core import Function, Variable
 from ..gradients import backpropagate, filled_like
 from ..lazy.opaque import _shared_parts
+from ..pushing import check_computed_from
 from ..rows import Rows
 
 
@@ -44,14 +45,14 @@ class Pullback(Function):
     It is a loop too. So it can be differentiated in its turn, by another `Pullback`.
     """
 
-    def __init__(self, turns: Sequence[Turn], home: Any) -> None:
-        self.turns, self.home = turns, home
+    def __init__(self, f: Function, turns: Sequence[Turn], home: Any) -> None:
+        self.f, self.turns, self.home = f, turns, home
 
     def loop(self, xs: Sequence[Rows]) -> list[Turn]:
         """Go back through the graph that each turn left."""
         Config.level.before_backward()
         turns = []
-        for (inputs, outputs), gys in zip(self.turns, each_turn(xs[len(self.turns[0].inputs) :])):
+        for (inputs, outputs), gys in zip(self.turns, each_turn(xs[len(self.f.inputs) :])):
             seeds = [(y, gy) for y, gy in zip(outputs, gys) if y is not None and y.needs_grad]
             with using_config("enable_backprop", True):
                 grads = backpropagate(seeds, inputs, given=set(inputs))
@@ -60,3 +61,9 @@ class Pullback(Function):
                 ]
             turns.append(Turn([*inputs, *gys], gxs))
         return turns
+
+    def check_differentiable(self, turns: Sequence[Turn]) -> None:
+        """Refuse to go back through our own turns, if f's backward left the graph in them."""
+        for inputs, gxs in turns:
+            gys, tracked = list(inputs[len(self.f.inputs) :]), [gx for gx in gxs if gx.needs_grad]
+            check_computed_from(gys, tracked, self.f, set(inputs))

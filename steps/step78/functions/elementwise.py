@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core import Array, Function, Variable
-from ..rows import Rows
+from ..rows import Rows, lined_up
 from ..specs import Spec, broadcast
 
 
@@ -23,8 +23,7 @@ class Elementwise(Function):
         return Spec(broadcast(*[x.shape for x in xs]), dtype)
 
     def batch(self, *xs: Rows) -> Variable:
-        ndim = len(self.describe(*xs).shape)
-        return self.unlinked()(*[x.aligned(ndim) for x in xs])
+        return lined_up(self, *xs)
 
 
 class Identity(Elementwise):

@@ -65,7 +65,9 @@ class GetItem(Function):
 
     def batch(self, x: Rows) -> Variable:
         """Arrays in an index can move axes to the front. The last axis stays where it is."""
-        return move_axis(GetItem((*self.slices, slice(None)))(move_axis(x.value, 0, -1)), -1, 0)
+        twin = self.unlinked()
+        twin.slices = (*self.slices, slice(None))
+        return move_axis(twin(move_axis(x.value, 0, -1)), -1, 0)
 
 
 class GetItemGrad(Function):
@@ -89,7 +91,8 @@ class GetItemGrad(Function):
         return Spec(self.shape, gy.dtype)
 
     def batch(self, gy: Rows) -> Variable:
-        twin = GetItemGrad((*self.slices, slice(None)), (*self.shape, gy.count))
+        twin = self.unlinked()
+        twin.slices, twin.shape = (*self.slices, slice(None)), (*self.shape, gy.count)
         return move_axis(twin(move_axis(gy.value, 0, -1)), -1, 0)
 
 

@@ -60,9 +60,9 @@ class MeanSquaredError(Function):
         return Spec((), float_type(x0.dtype, x1.dtype))
 
     def batch(self, x0: Rows, x1: Rows) -> Variable:
-        check_matching(*[np.broadcast_to(0, x.shape) for x in (x0, x1)])
-        ndim = max(x0.ndim, x1.ndim)
-        return loss_of_each_row(difference(x0.aligned(ndim), x1.aligned(ndim)) ** 2)
+        self.forward(np.zeros(x0.shape), np.zeros(x1.shape))  # complains if they do not match
+        ndim, dtype = max(x0.ndim, x1.ndim), self.describe(x0, x1).dtype
+        return loss_of_each_row((astype(x0.aligned(ndim), dtype) - x1.aligned(ndim)) ** 2)
 
 
 def mean_squared_error(x0: Operand, x1: Operand) -> Variable:

@@ -37,7 +37,7 @@ class DropoutMask(NoGradient):
         return SameMask(mask > 0, self.ratio)
 
     def batch(self, x: Rows) -> Variable:
-        return DropoutMask(self.ratio)(x.full())  # each call draws its own, even for a shared x
+        return self.unlinked()(x.full())  # each call draws its own, even for a shared x
 
 
 class SameMask(NoGradient):

@@ -1,3 +1,4 @@
 """`vmap`: write a function for one example, and run it on many at once."""
 
-from .mapping import vmap
+from .examples import Example
+from .mapping import Batching, vmap

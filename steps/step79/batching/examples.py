@@ -3,7 +3,7 @@
 from typing import Any, NoReturn
 
 from .. import functions as F
-from ..core import Constant, Variable, float_type
+from ..core import Constant, Variable, float_type, is_frozen
 from ..cuda import get_array_module
 from ..lazy.unknown import NotYetKnown, UnknownArray
 
@@ -19,6 +19,7 @@ class ManyArrays(UnknownArray):
 
     __getattr__ = __getitem__ = __array__ = __bool__ = __float__ = __int__ = refuse
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = refuse
+    __neg__ = __add__ = __sub__ = __mul__ = __truediv__ = __pow__ = __matmul__ = refuse
 
 
 class Example(Variable):
@@ -28,6 +29,8 @@ class Example(Variable):
         super().__init__(None, whole.name)
         self._data = ManyArrays(whole.shape[1:], whole.dtype, whole.on_gpu)
         self.whole, self.home = whole, home
+        if is_frozen([whole]):
+            self.needs_grad, self.freezes = False, True
 
     @property
     def on_gpu(self) -> bool:

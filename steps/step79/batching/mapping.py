@@ -28,18 +28,16 @@ class Batching(Level):
         self.count = count
         self.loops: dict[Function, list[Turn]] = {}
 
-    def owns(self, x: Variable) -> bool:
-        """Does x differ from example to example, in this call of `vmap`?"""
-        return isinstance(x, Example) and x.home is self
+    def owns(self, x: Any) -> bool:
+        """Is x an `Example` of this very call of `vmap`, or a `Pullback` of one of its loops?"""
+        return getattr(x, "home", None) is self
 
     def rows(self, x: Any) -> Rows:
         return Rows(x.shape, x.dtype, x.whole if self.owns(x) else x, self.owns(x), self.count)
 
     def intercept(self, f: Function, inputs: list[Variable]) -> Any:
-        is_random = not f.repeatable and f.declares("batch")
-        is_ours = isinstance(f, Pullback) and f.home is self
         with using_config("level", self.outer):
-            if not (is_random or is_ours or any(map(self.owns, inputs))):
+            if f.repeatable and not any(map(self.owns, [f, *inputs])):
                 return f(*inputs)  # the same for every example, so once will do
             wholes = self.run(f, [self.rows(x) for x in inputs])
         outputs = [Example(whole, self) for whole in wholes]
@@ -47,14 +45,14 @@ class Batching(Level):
             f.record(inputs, outputs)
         return outputs[0] if len(outputs) == 1 else outputs
 
-    def run(self, f: Function, xs: list[Rows]) -> list[Variable]:
+    def run(self, f: Any, xs: list[Rows]) -> list[Variable]:
         """Do the work of all the calls: by f's own rule if it has one, or else in a loop."""
         if f.declares("batch") and not is_opaque(f):
             result = f.batch(*xs)
             ys = result if isinstance(result, list) else [result]
             # A rule may hand an input straight back, but `unchain` needs a variable to itself.
             return [F.Identity()(y) if any(y is x.value for x in xs) else y for y in ys]
-        turns = self.loops[f] = f.loop(xs) if isinstance(f, Pullback) else loop(f, xs)
+        turns = self.loops[f] = f.loop(xs) if self.owns(f) else loop(f, xs)
         return [F.stack(column) for column in zip(*[turn.outputs for turn in turns])]
 
     def run_backward(self, f: Function, gys: Sequence[Variable]) -> Any:
@@ -63,7 +61,9 @@ class Batching(Level):
             turns = [Turn(f.inputs, linked_outputs(f))] * self.count  # one call, and many gradients
         if turns is None:
             return super().run_backward(f, gys)
-        gxs = Pullback(turns, self)(*f.inputs, *gys)
+        if isinstance(f, Pullback):
+            f.check_differentiable(turns)
+        gxs = Pullback(f, turns, self)(*f.inputs, *gys)
         return tuple(gxs) if isinstance(gxs, list) else gxs
 
     def on_unchain(self, x: Any) -> None:
@@ -73,9 +73,17 @@ class Batching(Level):
         else:
             super().on_unchain(x)
 
-    def whole(self, y: Any) -> Variable:
+    def stacked(self, y: Any, axis: int) -> Any:
         """Return every example's value of a result, even of one that is the same for them all."""
-        return y.whole if self.owns(y) else F.copy(self.rows(as_input(y)).full())
+        if isinstance(y, (list, tuple)):
+            ys = [self.stacked(each, axis) for each in y]
+            return ys if isinstance(y, list) else tuple(ys)
+        if y is None or isinstance(y, (dict, str)):
+            raise TypeError(
+                "a function under vmap must return variables, or lists or tuples of them"
+            )
+        whole = y.whole if self.owns(y) else F.copy(self.rows(as_input(y)).full())
+        return move_axis(whole, 0, axis)
 
 
 def _with_axis_first(args: Sequence[Any], in_axes: Any) -> dict[int, Variable]:
@@ -87,11 +95,13 @@ def _with_axis_first(args: Sequence[Any], in_axes: Any) -> dict[int, Variable]:
     for i, (arg, axis) in enumerate(zip(args, axes)):
         if axis is not None:
             if getattr(arg, "ndim", 0) == 0:
-                raise TypeError(f"argument {i} has no axis to map over: give it None in in_axes")
+                raise TypeError(f"argument {i} is no array with an axis: give it None in in_axes")
+            if None in arg.shape:
+                raise ValueError(f"vmap needs every size, but argument {i} has shape {arg.shape}")
             wholes[i] = F.Identity()(move_axis(as_input(arg), axis, 0))
     sizes = [x.shape[0] for x in wholes.values()]
-    if len(set(sizes)) != 1 or None in sizes:
-        raise ValueError(f"vmap needs one known number of examples, but its arguments have {sizes}")
+    if len(set(sizes)) != 1:
+        raise ValueError(f"vmap needs one number of examples, but the mapped axes have {sizes}")
     return wholes
 
 
@@ -99,8 +109,11 @@ def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: int = 0) -> Callable
     """Return a function that stacks f's results for every example, with no loop in Python.
 
     `in_axes` says which axis of each argument runs over the examples. None shares an argument among
-    them, as keyword arguments and parameters are. f returns a variable, or a list or tuple of them.
+    them, as keyword arguments and parameters are. f returns variables, or lists or tuples of them.
+    `out_axes` says where the examples' axis goes in each.
     """
+    if out_axes is None or isinstance(out_axes, (list, tuple)):
+        raise TypeError(f"out_axes is one axis for all the results, and cannot be {out_axes}")
 
     @functools.wraps(f, updated=())
     def mapped(*args: Any, **named: Any) -> Any:
@@ -110,13 +123,6 @@ def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: int = 0) -> Callable
         with using_config("level", level):
             result = f(*examples, **named)
         level.loops.clear()
-        if result is None or isinstance(result, dict):
-            raise TypeError(
-                "a function under vmap must return a Variable, or a list or tuple of them"
-            )
-        if not isinstance(result, (list, tuple)):
-            return move_axis(level.whole(result), 0, out_axes)
-        ys = [move_axis(level.whole(y), 0, out_axes) for y in result]
-        return ys if isinstance(result, list) else tuple(ys)
+        return level.stacked(result, out_axes)
 
     return mapped

@@ -15,7 +15,7 @@ from .copies import astype
 from .elementary import log
 from .losses import batch_size, loss_of_each_row
 from .picking import GatherEach
-from .probabilities import LogSoftmax, softmax, softmax_simple
+from .probabilities import LogSoftmax, log_softmax, softmax, softmax_simple
 from .ranges import Checked, refuse
 from .reductions import mean, sum
 from .shapes import reshape
@@ -76,7 +76,7 @@ class SoftmaxCrossEntropy(Function):
         last = x.shape[1] - 1
         check = Checked(0, last, f"label {{}} is not among the classes 0 to {last}", refuse)
         labels = check(t.full().reshape((x.count, x.shape[0])))
-        return -mean(GatherEach(2)(LogSoftmax(2)(x.full()), labels), 1)
+        return -mean(GatherEach(2)(log_softmax(x.full(), 2), labels), 1)
 
 
 def softmax_cross_entropy(x: Operand, t: Any) -> Variable:

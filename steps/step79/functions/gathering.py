@@ -152,9 +152,8 @@ class Unstack(Function):
         return stack(gys, self.axis)
 
     def describe(self, x: Variable) -> tuple[Spec, ...]:
-        return (Spec(x.shape[: self.axis] + x.shape[self.axis + 1 :], x.dtype),) * x.shape[
-            self.axis
-        ]
+        piece = Spec(x.shape[: self.axis] + x.shape[self.axis + 1 :], x.dtype)
+        return (piece,) * x.shape[self.axis]
 
     def batch(self, x: Rows) -> list[Variable]:
         return unstack(x.value, self.axis + 1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core import Array, Function, Operand, Variable, as_input
-from ..rows import Rows
+from ..rows import Rows, lined_up
 from ..specs import Spec, broadcast
 from ..utils import arrays
 from .elementwise import Elementwise
@@ -62,7 +62,7 @@ class Comparison(NoGradient):
     def describe(self, x0: Variable, x1: Variable) -> Spec:
         return Spec(broadcast(x0.shape, x1.shape), np.dtype(bool))
 
-    batch = Elementwise.batch
+    batch = lined_up
 
 
 class Greater(Comparison):

@@ -77,9 +77,8 @@ def transpose(x: Operand, axes: Sequence[int] | None = None) -> Variable:
 def move_axis(x: Variable, source: int, destination: int) -> Variable:
     """Move one axis to another place, and leave the others in their order."""
     axes = list(range(x.ndim))
-    axes.insert(
-        normalize_axis_index(destination, x.ndim), axes.pop(normalize_axis_index(source, x.ndim))
-    )
+    moved = axes.pop(normalize_axis_index(source, x.ndim))
+    axes.insert(normalize_axis_index(destination, x.ndim), moved)
     return x if axes == sorted(axes) else transpose(x, axes)
 
 
