@@ -11,7 +11,7 @@ import numpy as np
 
 ENGINES = ("PyTorch", "step 60", "book", "jit", "torch.compile")
 COMPILED = ENGINES[3:]
-LAST = "dezero_steps.step79"
+LAST = "dezero_steps.step80"
 WARM_UP = 5  # steps, which include any compiling
 
 

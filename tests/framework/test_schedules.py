@@ -53,6 +53,14 @@ def test_results_and_gradients_that_are_kept_never_change(dz, sizes):
     assert_same(kept, right)
 
 
+def test_a_view_that_is_kept_keeps_its_memory_and_a_dropped_result_gives_it_back(dz):
+    fast, x = dz.jit(lambda x: x * x + 1), weights((300, 300), 0)
+    corner = fast(x).data[:2, :2]
+    addresses = {fast(x + i).data.ctypes.data for i in range(5)}
+    assert_close(corner, x[:2, :2] ** 2 + 1)
+    assert len(addresses) == 1
+
+
 def test_a_graph_of_gradients_and_a_copy_outlast_their_call(dz, sizes):
     W, f = two_layers(dz)
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import accumulate
 
 from .. import functions as F
@@ -22,9 +22,8 @@ def is_matmul(node: Node) -> bool:
 
 def is_product(node: Node) -> bool:
     """Is this a product of two matrices of one dtype?"""
-    return is_matmul(node) and all(
-        x.ndim == 2 and x.dtype == node.outputs[0].dtype for x in node.inputs
-    )
+    dtype = node.outputs[0].dtype
+    return is_matmul(node) and all(x.ndim == 2 and x.dtype == dtype for x in node.inputs)
 
 
 def is_small(node: Node) -> bool:
@@ -44,11 +43,10 @@ def cut_up(whole: Variable, nodes: Sequence[Node], axis: int) -> dict[Variable, 
 
 def spread_outer_products(program: Program) -> Program:
     """A column times a row sums nothing. As a broadcast `*` it can join a loop."""
+    outer = [node for node in program.nodes if is_product(node) and node.inputs[0].shape[1] == 1]
     with building():
-        outer = [
-            node for node in program.nodes if is_product(node) and node.inputs[0].shape[1] == 1
-        ]
-        return patch(program, {node.outputs[0]: F.mul(*node.inputs) for node in outer})
+        better = {node.outputs[0]: F.mul(*node.inputs) for node in outer}
+    return patch(program, better)
 
 
 def merge_columns(program: Program) -> Program:
@@ -70,12 +68,9 @@ def merge_columns(program: Program) -> Program:
 def merge_rows(program: Program) -> Program:
     """a @ W and b @ W are one product, with a above b, unless b is computed from a @ W."""
     uses = count_uses(program)
-    for W in {
-        node.inputs[1]: None
-        for node in program.nodes
-        if is_product(node) and uses[node.inputs[1]] > 1
-    }:
-        program = _merge_rows_of(program, W)
+    for W in dict.fromkeys(node.inputs[1] for node in program.nodes if is_product(node)):
+        if uses[W] > 1:
+            program = _merge_rows_of(program, W)
     return program
 
 
@@ -85,11 +80,8 @@ def _merge_rows_of(program: Program, W: Variable) -> Program:
     behind: dict[Variable, int] = {}
     for node in program.nodes:
         count = max(behind.get(x, 0) for x in node.inputs)
-        if (
-            is_product(node)
-            and node.inputs[1] is W
-            and (is_small(node) or len(node.inputs[0]) <= THIN)
-        ):
+        uses_W = is_product(node) and node.inputs[1] is W
+        if uses_W and (is_small(node) or len(node.inputs[0]) <= THIN):
             groups[count, stretch[node]].append(node)
             count += 1
         behind.update(dict.fromkeys(node.outputs, count))
@@ -101,37 +93,43 @@ def _merge_rows_of(program: Program, W: Variable) -> Program:
     return patch(program, better)
 
 
-def merge_sums(program: Program) -> Program:
-    """a @ A + b @ B is [a b] times A above B. So a weight's gradient takes one product in all."""
+def private_makers(program: Program) -> dict[Variable, Node]:
+    """Find the values that one node alone reads, with no effect in between, and what makes each."""
     uses, stretch = count_uses(program), stretches(program)
-    makers = {node.outputs[0]: node for node in program.nodes if uses[node.outputs[0]] == 1}
-    sums: dict[Variable, list[Variable]] = {}  # the terms of each sum that is not itself a term
+    return {
+        x: maker
+        for node in program.nodes
+        for x in node.inputs
+        if uses[x] == 1 and (maker := node_of(x)) and stretch.get(maker) == stretch[node]
+    }
+
+
+def long_sums(program: Program, private: Container[Variable]) -> dict[Variable, list[Variable]]:
+    """Read (a + b) + c as one sum. List the terms of each sum that is not itself a term."""
+    sums: dict[Variable, list[Variable]] = {}
     for node in program.nodes:
         y = node.outputs[0]
-        if type(node.f) is F.Add and all(
-            (x.shape, x.dtype) == (y.shape, y.dtype) for x in node.inputs
-        ):
-            inner = [
-                x in sums and x in makers and stretch[makers[x]] == stretch[node]
-                for x in node.inputs
-            ]
-            first, second = (
-                sums.pop(x) if is_sum else [x] for x, is_sum in zip(node.inputs, inner)
-            )
-            first += second
+        is_alike = all((x.shape, x.dtype) == (y.shape, y.dtype) for x in node.inputs)
+        if type(node.f) is F.Add and is_alike:
+            first, second = (sums.pop(x, [x]) if x in private else [x] for x in node.inputs)
+            first += second  # in place, or a long sum would be copied again for each term
             sums[y] = first
+    return sums
 
-    def can_merge(x: Variable, y: Variable) -> bool:
-        node = makers.get(x)
-        if node is None or not is_product(node) or stretch[node] != stretch[node_of(y)]:
-            return False
-        return is_small(node) or len(node.inputs[1]) <= THIN
 
+def merge_sums(program: Program) -> Program:
+    """a @ A + b @ B is [a b] times A above B. So a weight's gradient takes one product in all."""
+    makers = private_makers(program)
+    products = {
+        x: node.inputs
+        for x, node in makers.items()
+        if is_product(node) and (is_small(node) or len(node.inputs[1]) <= THIN)
+    }
     better, join = {}, joiner()
     with building():
-        for y, terms in sums.items():
-            if len(products := [makers[x] for x in terms if can_merge(x, y)]) > 1:
-                left, right = zip(*[node.inputs for node in products])
-                others = [x for x in terms if not can_merge(x, y)]
+        for y, terms in long_sums(program, makers).items():
+            if len(pairs := [products[x] for x in terms if x in products]) > 1:
+                left, right = zip(*pairs)
+                others = [x for x in terms if x not in products]
                 better[y] = sum(others, start=join(left, 1) @ join(right, 0))
     return patch(program, better)

@@ -41,9 +41,8 @@ def bind(source: str, arrays: Sequence[Array], rounds: int, work: int) -> Call:
         function = _load(source)
     pointers = (ctypes.c_void_p * len(arrays))(*[array.ctypes.data for array in arrays])
     pointers.arrays = arrays  # type: ignore[attr-defined]  # an address alone keeps nothing alive
-    threads = (
-        1 if work < 2 * WORK_PER_THREAD else min(work // WORK_PER_THREAD, thread_limit(), rounds)
-    )
+    useful = min(work // WORK_PER_THREAD, rounds)
+    threads = min(useful, thread_limit()) if useful > 1 else 1
     edges = [ctypes.c_long(rounds * i // threads) for i in range(threads + 1)]
     calls = [functools.partial(function, start, stop, pointers) for start, stop in pairwise(edges)]
     return calls[0] if threads == 1 else functools.partial(_together, calls)

@@ -10,7 +10,7 @@ import numpy as np
 from ..config import Config
 from ..core import Array, Literal, Variable
 from ..lazy.nodes import Node
-from .buffers import Buffers
+from .buffers import Buffers, Spare
 from .calls import as_view, prepare, refuse_kind
 from .threads import Call, helpers
 
@@ -28,7 +28,7 @@ class Workspace:
         self.arrays: dict[Variable, Array] = {}
         self.handed = set(plan.handed)
         self.loose: set[Variable] = set()
-        self.new: set[Variable] = set()  # loose results, which each run makes for the caller
+        self.new: dict[Variable, Spare] = {}  # loose results, which each run makes for the caller
         self.followers: dict[Any, list[Workspace]] = {}  # for backward plans that read our arrays
         self.changing = []  # the positions of the inputs that each run must take in
         for i, (x, array) in enumerate(zip(plan.inputs, given)):
@@ -38,11 +38,9 @@ class Workspace:
                 self.arrays[x] = np.empty(x.shape, x.dtype)
                 if array.nbytes > BIG or x in plan.volatile:
                     self.loose.add(x)
-        work = [
-            (node, done) for node, done in zip(plan.steps, plan.finished) if self.place(node, done)
-        ]
-        makers = helpers(os.getpid()).map(self.make_call, [node for node, _ in work])  # compiles
-        self.calls = [(node.name, call) for (node, _), call in zip(work, makers)]
+        work = [node for node, done in zip(plan.steps, plan.finished) if self.place(node, done)]
+        calls = helpers(os.getpid()).map(self.make_call, work)  # kernels compile side by side
+        self.calls = [(node.name, call) for node, call in zip(work, calls)]
         self.forget_loose()
         self.steady = {id(array) for array in self.arrays.values()}
 
@@ -56,9 +54,9 @@ class Workspace:
                 self.buffers.share(y, node.inputs[0])
                 self.loose.update([y] if node.inputs[0] in self.loose else [])
             elif y in self.handed and y.size * y.dtype.itemsize > BIG:
-                self.arrays[y] = np.empty(y.shape, y.dtype)
+                self.new[y] = Spare(y)
+                self.arrays[y] = self.new[y].take()
                 self.loose.add(y)
-                self.new.add(y)
             else:
                 self.arrays[y] = self.buffers.take(y)
         for x in finished:
@@ -69,23 +67,19 @@ class Workspace:
         if node.outputs[0] in self.loose and node.outputs[0] not in self.new:
             return partial(self.view_again, node)
         call = self.prepared(node)
-        return (
-            call
-            if self.loose.isdisjoint((*node.inputs, *node.outputs))
-            else partial(self.call_afresh, node)
-        )
+        is_fixed = self.loose.isdisjoint((*node.inputs, *node.outputs))
+        return call if is_fixed else partial(self.call_afresh, node)
 
     def prepared(self, node: Node) -> Call:
-        return prepare(
-            node, *([self.arrays[x] for x in side] for side in (node.inputs, node.outputs))
-        )
+        xs, ys = [self.arrays[x] for x in node.inputs], [self.arrays[y] for y in node.outputs]
+        return prepare(node, xs, ys)
 
     def view_again(self, node: Node) -> None:
         (self.arrays[node.outputs[0]],) = node.run(self.arrays[node.inputs[0]])
 
     def call_afresh(self, node: Node) -> None:
-        for y in self.new.intersection(node.outputs):
-            self.arrays[y] = np.empty(y.shape, y.dtype)
+        for y in self.new.keys() & node.outputs:
+            self.arrays[y] = self.new[y].take()
         self.prepared(node)()
 
     def forget_loose(self) -> None:
@@ -108,9 +102,9 @@ class Workspace:
                 call()
             else:
                 profile.run(name, call, ())
-        results, spare = [arrays[y] for y in self.plan.results], set(self.new)
+        results, unclaimed = [arrays[y] for y in self.plan.results], set(self.new)
         for i, y in enumerate(self.plan.handed):
-            results[i] = results[i] if y in spare else results[i].copy()
-            spare.discard(y)  # two results may be one value
+            results[i] = results[i] if y in unclaimed else results[i].copy()
+            unclaimed.discard(y)  # two results may be one value
         self.forget_loose()
         return results

@@ -1,7 +1,8 @@
 """Memory for the values of a plan. Once nothing more will read a buffer, another value gets it."""
 
 import math
-from collections import Counter
+import weakref
+from collections import Counter, deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -56,3 +57,19 @@ class Buffers:
     def nbytes(self) -> int:
         """The size of all the blocks."""
         return sum(map(len, self.blocks))
+
+
+class Spare:
+    """Arrays for a caller to keep. Fresh memory is slow to touch, so we reuse what it drops."""
+
+    def __init__(self, y: Variable) -> None:
+        self.shape, self.dtype = y.shape, y.dtype
+        self.blocks: deque[Array] = deque(maxlen=1)
+
+    def take(self) -> Array:
+        """Return an array that nothing else can see."""
+        size = math.prod(self.shape) * self.dtype.itemsize
+        block = self.blocks.pop() if self.blocks else np.empty(size, np.uint8)
+        owner = np.frombuffer(block.data, self.dtype)  # every view of the result holds on to this
+        weakref.finalize(owner, self.blocks.append, block)
+        return owner.reshape(self.shape)

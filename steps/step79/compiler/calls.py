@@ -43,15 +43,14 @@ def prepare(node: Node, xs: Sequence[Array], ys: Sequence[Array]) -> Call:
         return partial(np.copyto, ys[0].reshape(xs[0].shape), xs[0])
     if type(node.f) is F.GetItemGrad and not any(hasattr(part, "shape") for part in node.f.slices):
         return partial(_put_among_zeros, xs[0], node.f.slices, ys[0])
-    if (
-        type(node.f) is F.ScatterAdd
-        and node.f.axis == 0
-        and ys[0].dtype.kind == "f"
-        and ys[0].dtype in C_TYPES
-    ):
-        if xs[1].dtype == np.int64 and all(x.flags.c_contiguous for x in xs):
-            return _add_rows(*xs, *ys)
+    if type(node.f) is F.ScatterAdd and node.f.axis == 0 and _suits_c(*xs):
+        return _add_rows(*xs, *ys)
     return partial(_run_and_copy, node, xs, ys)
+
+
+def _suits_c(gy: Array, indices: Array) -> bool:
+    is_plain = gy.flags.c_contiguous and indices.flags.c_contiguous
+    return is_plain and gy.dtype in (np.float32, np.float64) and indices.dtype == np.int64
 
 
 def _add_rows(gy: Array, indices: Array, gx: Array) -> Call:

@@ -32,9 +32,8 @@ def group_by_stage(nodes: list[Node], folding: bool = False) -> list[list[Node]]
     sources = {node: [s for s in map(node_of, node.inputs) if s in known] for node in nodes}
 
     def gap(source: Node, node: Node) -> int:
-        return (
-            0 if node in shape and shape.get(source) == shape[node] and source not in folds else 1
-        )
+        is_alike = node in shape and shape.get(source) == shape[node]
+        return 0 if is_alike and source not in folds else 1
 
     stage: dict[Node, int] = {}
     ready: set[Node] = set()  # elementwise work on nothing but the inputs, and views of them

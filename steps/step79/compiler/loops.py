@@ -75,11 +75,8 @@ def can_fuse(node: Node) -> bool:
 
 def can_fold(node: Node) -> bool:
     """Is this a sum, or the like, that a loop can keep as it goes?"""
-    return (
-        node.f.declares("fold")
-        and node.inputs[0].dtype in C_TYPES
-        and node.outputs[0].dtype.kind == "f"
-    )
+    x, y = node.inputs[0], node.outputs[0]
+    return node.f.declares("fold") and x.dtype in C_TYPES and y.dtype.kind == "f"
 
 
 def loop_shape(node: Node) -> tuple[int, ...]:
@@ -114,9 +111,8 @@ def describe_loop(
     for i, node in enumerate(group):
         f, (y,) = node.f, node.outputs
         if can_fold(node):
-            folds[y] = Port(
-                operand(node.inputs[0], y.dtype), y.dtype, f.folded(node.inputs[0]), f.fold
-            )
+            (x,) = node.inputs
+            folds[y] = Port(operand(x, y.dtype), y.dtype, f.folded(x), f.fold)
             continue
         dtype = np.result_type(np.float32, y.dtype, *[x.dtype for x in node.inputs])  # to work in
         fields = [name for _, name, _, _ in Formatter().parse(f.formula) if name]

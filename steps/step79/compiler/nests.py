@@ -42,18 +42,13 @@ def steps_of(array: Array, shape: tuple[int, ...]) -> list[int]:
 
 def order_of(shape: tuple[int, ...], arrays: Sequence[Array]) -> list[int]:
     """The axes as they lie in memory, slowest first, in most of the arrays that fill this shape."""
-    votes = Counter(
-        tuple(
-            sorted(
-                range(len(shape)),
-                key=lambda i: -abs(array.strides[i]) if shape[i] > 1 else -math.inf,
-            )
-        )
-        for array in arrays
-        if array.shape == shape
-        and all(step or size == 1 for step, size in zip(array.strides, shape))
-    )
-    return list(max(votes, key=votes.__getitem__, default=range(len(shape))))
+    axes = range(len(shape))
+    votes: Counter[tuple[int, ...]] = Counter()
+    for array in arrays:
+        jumps = [abs(step) if size > 1 else math.inf for step, size in zip(array.strides, shape)]
+        if array.shape == shape and all(jumps):  # a broadcast array stands still along some axis
+            votes[tuple(sorted(axes, key=jumps.__getitem__, reverse=True))] += 1
+    return list(max(votes, key=votes.__getitem__, default=axes))
 
 
 def axes_for(shape: tuple[int, ...], arrays: Sequence[Array]) -> list[Axis]:
@@ -107,11 +102,8 @@ class Nest:
             # Threads must not add into the same element, nor clear what another has added.
             is_shared = len(axes) > 1 or not any(port.fold for port in self.loop.outputs)
             is_shared &= not self.clearing(axes)
-            self.kernels[key] = (
-                self.write(axes),
-                axes[0].size,
-                math.prod(self.loop.shape) * is_shared,
-            )
+            work = math.prod(self.loop.shape) if is_shared else 0
+            self.kernels[key] = self.write(axes), axes[0].size, work
         source, rounds, work = self.kernels[key]
         return bind(source, arrays, rounds, work)
 

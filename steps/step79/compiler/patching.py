@@ -38,14 +38,8 @@ def patch(program: Program, better: Mapping[Variable, Variable]) -> Program:
         stack = [first]  # a loop, since a recurrent network is too deep for recursion
         while stack:
             y = stack[-1]
-            sources = (
-                ()
-                if y in new
-                else [better[y]]
-                if y in better
-                else getattr(node_of(y), "inputs", ())
-            )
-            if missing := [x for x in sources if x not in new]:
+            sources = [better[y]] if y in better else getattr(node_of(y), "inputs", ())
+            if y not in new and (missing := [x for x in sources if x not in new]):
                 stack += reversed(missing)
                 continue
             stack.pop()

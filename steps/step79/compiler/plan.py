@@ -54,6 +54,12 @@ def _fused(
     return Node(name, run, tuple(inputs), tuple(outputs))
 
 
+def has_loop(node: Node) -> bool:
+    """Could a kernel do this step alone? NumPy is as fast, but not into an array that we choose."""
+    can_loop = can_fuse(node) or can_fold(node)
+    return is_pure(node.f) and can_loop and not node.f.declares("is_view")
+
+
 def make_steps(program: Program, write_numbers: bool = True, planned: bool = False) -> list[Node]:
     """Fuse what can be fused. The rest keep their own forward: for a matrix product, BLAS."""
     groups = group_nodes(program.nodes, folding=planned)
@@ -61,18 +67,9 @@ def make_steps(program: Program, write_numbers: bool = True, planned: bool = Fal
     for group in groups:
         needed_outside.update(x for node in group for x in node.inputs if node_of(x) not in group)
 
-    def needs_kernel(group: list[Node]) -> bool:
-        """NumPy does a lone step as fast, but not into an array of our choosing."""
-        first = group[0]
-        has_loop = can_fold(first) or (can_fuse(first) and not first.f.declares("is_view"))
-        is_lone_loop = planned and is_pure(first.f) and has_loop
-        return len(group) > 1 or is_lone_loop
+    def step_for(group: list[Node]) -> Node:
+        if len(group) > 1 or (planned and has_loop(group[0])):
+            return _fused(group, needed_outside, write_numbers, planned)
+        return with_kernel(group[0]) if planned else group[0]
 
-    return [
-        _fused(g, needed_outside, write_numbers, planned)
-        if needs_kernel(g)
-        else with_kernel(g[0])
-        if planned
-        else g[0]
-        for g in groups
-    ]
+    return [step_for(group) for group in groups]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import functions as F
 from ..core import Array
 from ..lazy.nodes import Node
@@ -71,18 +73,11 @@ class Sliding:
         elements = list(map(element, range(len(arrays)), arrays, recipe.arrays))
 
         def each_channel(code: str) -> list[str]:
-            loop = [
-                "#pragma omp simd",
-                f"for (long c = 0; c < {C}; c++) {{",
-                code.format(*elements),
-                "}",
-            ]
-            return loop if code else []
+            head = ["#pragma omp simd", f"for (long c = 0; c < {C}; c++) {{"]
+            return [*head, code.format(*elements), "}"] if code else []
 
-        lines = [
-            f"int open[{C}];" if "open" in recipe.inside else "",
-            "for (long n = start; n < stop; n++) {",
-        ]
+        lines = [f"int open[{C}];"] if "open" in recipe.inside else []
+        lines += ["for (long n = start; n < stop; n++) {"]
         if recipe.arrays[-1] == IMAGE:  # patches are added into it
             size = math.prod(shape[1:])
             lines.append(f"for (long k = 0; k < {size}; k++) a{last}[n * {size} + k] = 0;")
@@ -94,17 +89,13 @@ class Sliding:
         lines += ["} else {", *each_channel(recipe.outside), *["}"] * 4]
         kind = C_TYPES[arrays[0].dtype]
         pointers = [f"{kind} *restrict a{k}" for k in range(len(arrays))]
-        return kernel_source(pointers, [f"typedef {kind} T;", *filter(None, lines)])
+        return kernel_source(pointers, [f"typedef {kind} T;", *lines])
 
 
 def with_kernel(node: Node) -> Node:
     """Give the node a kernel, if there is a recipe for it. If not, NumPy does its work."""
     dtypes = {x.dtype for x in (*node.inputs, *node.outputs)}
-    if (
-        type(node.f) not in RECIPES
-        or len(dtypes) > 1
-        or not all(d.kind == "f" and d in C_TYPES for d in dtypes)
-    ):
+    if type(node.f) not in RECIPES or dtypes not in ({np.dtype("float32")}, {np.dtype("float64")}):
         return node
     run: Any = Sliding(RECIPES[type(node.f)], vars(node.f)["window"])
     return Node(f"kernel[{node.name}]", run, node.inputs, node.outputs)
