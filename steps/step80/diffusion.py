@@ -3,6 +3,7 @@
 Pictures have values from -1 to 1. At angle 0 a picture is clean, and at a right angle it is noise.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -31,7 +32,7 @@ def add_noise(x: Array, labels: Array, unlabelled: float = 0.1) -> tuple[Array, 
     if x.dtype.kind != "f":
         raise TypeError(f"pictures must be floats from -1 to 1, but are {x.dtype}")
     xp = cuda.get_array_module(x)
-    angles = xp.asarray(np.random.uniform(0, np.pi / 2, len(x)), x.dtype)
+    angles = xp.asarray(np.random.uniform(0, math.pi / 2, len(x)), x.dtype)
     noisy, velocity = rotate(x, xp.asarray(np.random.randn(*x.shape), x.dtype), angles)
     is_hidden = xp.asarray(np.random.rand(len(x)) < unlabelled)
     return noisy, angles, xp.where(is_hidden, NO_LABEL, labels.astype(np.int64)), velocity
@@ -57,13 +58,14 @@ def denoise(
     steps: int = 20,
     guidance: float = 1.0,
 ) -> Iterator[Array]:
-    """Turn noise into pictures with these labels. Yield them after each step: the last are clean."""
+    """Turn noise into pictures with these labels. Yield them after each step, until clean."""
     if steps < 1:
         raise ValueError(f"steps must be at least 1, but is {steps}")
     xp, noisy = cuda.get_array_module(noise), noise
-    path = [xp.full(len(noise), a, noise.dtype) for a in np.linspace(np.pi / 2, 0, steps + 1)]
-    for angles, smaller in pairwise(path):
+    for angle, smaller in pairwise(np.linspace(math.pi / 2, 0, steps + 1)):
+        angles = xp.full(len(noisy), angle, noisy.dtype)
         velocity = guided_velocity(model, noisy, angles, labels, guidance)
-        clean, noise = rotate(noisy, velocity, -angles)  # the model's guess at both
-        noisy, _ = rotate(clean.clip(-1, 1), noise, smaller)
+        clean = rotate(noisy, velocity, -angles)[0].clip(-1, 1)  # the model's guess
+        noise = (noisy - math.cos(angle) * clean) / math.sin(angle)  # whatever that leaves over
+        noisy = math.cos(smaller) * clean + math.sin(smaller) * noise
         yield noisy

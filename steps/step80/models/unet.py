@@ -1,4 +1,4 @@
-"""A U-Net: it shrinks a picture to see all of it, and enlarges it again with the detail put back."""
+"""A U-Net: it shrinks a picture to see all of it, then enlarges it and puts the detail back."""
 
 import numpy as np
 
@@ -58,9 +58,7 @@ class UNet(Model):
         self, noisy: Variable | Array, angles: Variable | Array, labels: Variable | Array
     ) -> Variable:
         if noisy.ndim != 4 or noisy.shape[2] % 4 or noisy.shape[3] % 4:
-            raise ValueError(
-                f"pictures must be (N, colours, H, W), with H and W multiples of 4: got {noisy.shape}"
-            )
+            raise ValueError(f"pictures of shape {noisy.shape} cannot be halved twice")
         condition = self.condition(angles, labels)
         detail = self.before(self.enter(noisy), condition)  # half the size
         x = self.down(detail)  # a quarter
