@@ -1,6 +1,9 @@
-"""Find where the time and the memory go: `print(model)`, and `with profile() as p:`."""
+"""Find where the time and the memory go: `with profile() as p:`, and `print(model)`."""
 
+import os
+import shutil
 import time
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -9,6 +12,8 @@ import pytest
 from dezero_steps.testing import expect, part, supply
 
 NAP = 0.003  # seconds. A busy machine may sleep longer, so the tests set only lower bounds
+CC = os.environ.get("CC", "").strip() or "cc"
+HAS_COMPILER = shutil.which(CC) or shutil.which(CC.split()[0])
 
 
 @pytest.fixture(autouse=True)
@@ -52,38 +57,6 @@ def network(dz):
 
 
 part(
-    "outline",
-    """
-    - Define `Layer.named_layers()`. It searches as `named_params` does, but yields a pair
-      (path, layer) for each layer inside this one, at any depth. A layer comes before those that
-      it holds. A layer that points back at one of its holders does not list that holder.
-    - Make `str(layer)` return `outline(layer)`, which is supplied.
-    """,
-    covers="Layer.named_layers Layer.named_params Layer.__str__ _search",
-    where={"layers/base.py": "Add both methods. One search can find parameters and layers alike."},
-)
-
-
-def test_layers_are_listed_by_path_outer_first(dz):
-    """The search goes through lists, and must not follow a loop."""
-    model = network(dz)
-    model.body.owner = model
-    found = dict(model.named_layers())
-    expect("the paths", " ".join(found), "body body/l0 body/l1 heads/0")
-    expect("whether body/l1 is that very layer", found["body/l1"] is model.body.l1, True)
-    expect("the number of named parameters", len(list(model.named_params())), 6)
-
-
-def test_a_model_prints_its_outline(dz):
-    """`print` calls `__str__`."""
-    model = network(dz)
-    model(np.ones((1, 5)))
-    rows = [" ".join(line.split()) for line in str(model).splitlines()]
-    expect("the row of the whole model", rows[1], "Net 47")
-    expect("the last row", rows[-1], "heads/0: Linear W (3, 2), b (2,) 8")
-
-
-part(
     "stopwatch",
     """
     Define the context manager `profile()`, and export it from the package. It gives a new
@@ -96,13 +69,14 @@ part(
     3. Add that call to f's own cost: `p.nodes.setdefault(f, Cost()).add(call)`.
 
     After the block, `p.seconds` is the time that it took, with or without your own bookkeeping.
-    The level is taken out even if the block raises an error.
+    The level is taken out even if the block raises an error. If you use a GPU, call the supplied
+    `synchronize()` before each reading of the clock.
     """,
-    covers="profiling/profiler.py profiling/__init__.py Level.__init__ Settings.in_backward",
+    covers="profiling/profiler.py profiling/__init__.py Settings.in_backward",
     where={"profiling/profiler.py": "Make the package and the file, with the level and `profile`."},
     extra="""
     - `p.seconds` is kept up to date at each call, so that p can be printed inside the block.
-    - Call the supplied `cuda.synchronize()` before each reading of the clock. No test sees that.
+    - p keeps no graph alive.
     """,
 )
 
@@ -142,6 +116,14 @@ def test_the_total_is_right_inside_the_block(dz):
     with dz.profile() as p:
         sleeper(dz)(ones(dz, 1))
         expect("whether p.seconds includes the call", p.seconds >= p.calls[0].seconds, True)
+
+
+@pytest.mark.extra
+def test_a_profile_keeps_no_graph_alive(dz):
+    """A block may hold many rounds of training. Refer to functions only weakly."""
+    with dz.profile():
+        node = weakref.ref(dz.functions.sin(ones(dz, 1)).creator)
+        expect("whether a function that nobody holds is freed", node() is None, True)
 
 
 part(
@@ -190,6 +172,24 @@ def test_the_engines_own_sums_are_no_forward_calls(dz):
     expect("the forward calls", " ".join(noted(p)), "Mul")
 
 
+def test_timing_goes_on_after_a_backward_that_fails(dz):
+    """Put back both the setting and the level's own flag, whatever happens."""
+
+    class Broken(dz.Function):
+        def forward(self, x):
+            return x * 2
+
+        def backward(self, gy):
+            raise ZeroDivisionError
+
+    with dz.profile() as p:
+        with pytest.raises(ZeroDivisionError):
+            Broken()(ones(dz, 1)).backward()
+        expect("Config.in_backward after the error", dz.Config.in_backward, False)
+        dz.functions.sin(ones(dz, 1))
+    expect("the forward calls", " ".join(noted(p)), "Broken Sin")
+
+
 part(
     "memory",
     """
@@ -229,6 +229,38 @@ def test_a_view_of_new_memory_counts_it_whole_and_once(dz):
 
 
 part(
+    "outline",
+    """
+    - Define `Layer.named_layers()`. It searches as `named_params` does, but yields a pair
+      (path, layer) for each layer inside this one, at any depth. A layer comes before those that
+      it holds. A layer that points back at one of its holders does not list that holder.
+    - Make `str(layer)` return `outline(layer)`, which is supplied.
+    """,
+    covers="Layer.named_layers Layer.named_params Layer.__str__ _search",
+    where={"layers/base.py": "Add both methods. One search can find parameters and layers alike."},
+)
+
+
+def test_layers_are_listed_by_path_outer_first(dz):
+    """The search goes through lists, and must not follow a loop."""
+    model = network(dz)
+    model.body.owner = model
+    found = dict(model.named_layers())
+    expect("the paths", " ".join(found), "body body/l0 body/l1 heads/0")
+    expect("whether body/l1 is that very layer", found["body/l1"] is model.body.l1, True)
+    expect("the number of named parameters", len(list(model.named_params())), 6)
+
+
+def test_a_model_prints_its_outline(dz):
+    """`print` calls `__str__`."""
+    model = network(dz)
+    model(np.ones((1, 5)))
+    rows = [" ".join(line.split()) for line in str(model).splitlines()]
+    expect("the row of the whole model", rows[1], "Net 47")
+    expect("the last row", rows[-1], "heads/0: Linear W (3, 2), b (2,) 8")
+
+
+part(
     "layers",
     """
     Charge each call to a layer.
@@ -241,12 +273,13 @@ part(
     3. A call's layer is the name of the innermost layer at work, or else `OUTSIDE`.
     4. A backward is charged to the layer in which its function's forward ran.
 
-    Also note the whole of an optimiser's `update()` as one call, named as in "SGD.update".
+    Also note the whole of an optimiser's `update()` as one forward call, named as in "SGD.update".
     """,
     covers="""
-    Profiler.inside Profiler.learn_names Layer.__call__ Optimizer.update Optimizer.update_all
+    Profiler.inside Profiler.learn_names Level.__init__ Layer.__call__ Optimizer.update
+    Optimizer.update_all
     """,
-    takes={"Level.__init__": 1, "Profiler.__init__": 4},
+    takes={"Profiler.__init__": 4},
     where={
         "levels.py": "Add `profile` to `Level`.",
         "layers/base.py": "Report each call of a layer.",
@@ -279,6 +312,15 @@ def test_two_models_of_one_class_are_told_apart(dz):
     expect("the layers of the three calls", layers, "Net, Net #2, Net")
 
 
+def test_a_layer_that_fails_is_no_longer_at_work(dz):
+    """The name of the layer outside it comes back in a `finally` clause."""
+    with dz.profile() as p:
+        with pytest.raises(ValueError):
+            dz.layers.Linear(1, in_size=2)(np.ones((1, 3)))
+        dz.functions.sin(ones(dz, 1))
+    expect("the layer of the next call", p.calls[-1].layer, "(no layer)")
+
+
 def test_an_update_is_one_call(dz):
     """An optimiser works on bare arrays, which no level hears of."""
     layer = dz.layers.Linear(1, in_size=1)
@@ -298,8 +340,9 @@ part(
     1. Give `Level` a property `needs_each_call`: true if its `intercept` is not None. The timing
        level gives its outer's answer. Ask this wherever `jit` decides whether to run compiled code,
        forward or backward.
-    2. If `Config.level.profile` is not None, a `Plan` has it time each step as one call, under the
-       step's name. is_backward is `Config.in_backward`.
+    2. If `Config.level.profile` is not None, a `Plan` has it time each step as one call. The name
+       is that of the class of the step's function, or for a kernel any that you like. is_backward
+       is `Config.in_backward`.
     3. Do not time the backward of a compiled piece as a whole, since its plan reports the steps.
     """,
     covers="""
@@ -316,7 +359,7 @@ part(
 )
 
 
-@pytest.mark.filterwarnings("ignore:.*compiler")
+@pytest.mark.skipif(not HAS_COMPILER, reason="there is no C compiler")
 def test_compiled_code_is_timed_as_it_is(dz):
     """Three sines of one x are one step of the plan, so a profile shows which code ran."""
     F, x, runs = dz.functions, ones(dz, 2, 2), []
