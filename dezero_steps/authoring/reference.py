@@ -47,10 +47,14 @@ def _modules(package: ModuleType) -> dict[str, ModuleType]:
 
 
 def _offered(module: ModuleType) -> dict[str, Any]:
-    """A module's public functions, classes and objects, without those that it only borrows."""
+    """A module's public functions, classes and objects, without those that it only borrows.
+
+    They include what the top of the package imports from inside it.
+    """
+    package = import_module(module.__name__.rpartition(".")[0])
     return {
         name: value
-        for name, value in sorted(vars(module).items())
+        for name, value in sorted((vars(package) | vars(module)).items())
         if not name.startswith("_")
         and f"{getattr(value, '__module__', '')}.".startswith(f"{module.__name__}.")
     }
