@@ -97,7 +97,7 @@ class BroadcastTo(Function):
         return Spec(shape, x.dtype)
 
     def batch(self, x: Rows) -> Variable:
-        shape = self.describe(x).shape
+        shape = self.describe(x).shape  # type: ignore[arg-type]
         return broadcast_to(x.aligned(len(shape)), (x.count, *shape))
 
 

@@ -51,13 +51,15 @@ def spread_outer_products(program: Program) -> Program:
 
 def merge_columns(program: Program) -> Program:
     """x @ A and x @ B are the two halves of x @ [A B]. So an LSTM's gates share one product."""
-    stretch, computed, groups = stretches(program), set(), defaultdict(list)
+    stretch, groups = stretches(program), defaultdict(list)
+    computed: set[Variable] = set()
     for node in program.nodes:
         if is_product(node) and is_small(node) and node.inputs[1] not in computed:
             groups[node.inputs[0], stretch[node]].append(node)
         if not node.f.declares("is_view") or node.inputs[0] in computed:
             computed.update(node.outputs)  # what is left is ready from the start, as weights are
-    better, join = {}, joiner()
+    better: dict[Variable, Variable] = {}
+    join = joiner()
     with building():
         for (x, _), nodes in groups.items():
             if len(nodes) > 1:
@@ -85,7 +87,7 @@ def _merge_rows_of(program: Program, W: Variable) -> Program:
             groups[count, stretch[node]].append(node)
             count += 1
         behind.update(dict.fromkeys(node.outputs, count))
-    better = {}
+    better: dict[Variable, Variable] = {}
     with building():
         for nodes in groups.values():
             if len(nodes) > 1:

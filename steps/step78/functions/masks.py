@@ -128,8 +128,8 @@ class ArgMax(NoGradient):
         if self.axis is None or x.ndim == 0:
             y = argmax(x.value.reshape((x.count, math.prod(x.shape))), 1)
         else:
-            y = argmax(x.value, *x.shifted(self.axis))
-        return y.reshape((x.count, *self.describe(x).shape))
+            y = argmax(x.value, x.shifted(self.axis)[0])
+        return y.reshape((x.count, *self.describe(x).shape))  # type: ignore[arg-type]
 
 
 def argmax(x: Operand, axis: int | None = None, keepdims: bool = False) -> Variable:

@@ -56,7 +56,7 @@ class MatMul(Function):
         return Spec(batch + rows + columns, np.result_type(x.dtype, W.dtype))
 
     def batch(self, x: Rows, W: Rows) -> Variable:
-        shape = (x.count, *MatMul.describe(self, x, W).shape)
+        shape = (x.count, *MatMul.describe(self, x, W).shape)  # type: ignore[arg-type]
         if not W.mapped and W.ndim == 2 and 0 not in shape:  # all the rows go into one product
             return linear(x.value, W.value)
         # Or else make matrices of any vectors, and let NumPy multiply two batches of them.
@@ -102,7 +102,8 @@ class Linear(MatMul):
         product = super().batch(x, W) if mapped else x.value @ W.value
         if b is None:
             return product
-        y = Rows(super().describe(x, W).shape, product.dtype, product, mapped, x.count)
+        shape = super().describe(x, W).shape  # type: ignore[arg-type]
+        y = Rows(shape, product.dtype, product, mapped, x.count)
         return y.aligned(max(y.ndim, b.ndim)) + b.aligned(max(y.ndim, b.ndim))
 
 

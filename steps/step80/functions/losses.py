@@ -61,7 +61,7 @@ class MeanSquaredError(Function):
 
     def batch(self, x0: Rows, x1: Rows) -> Variable:
         self.forward(np.zeros(x0.shape), np.zeros(x1.shape))  # complains if they do not match
-        ndim, dtype = max(x0.ndim, x1.ndim), self.describe(x0, x1).dtype
+        ndim, dtype = max(x0.ndim, x1.ndim), float_type(x0.dtype, x1.dtype)
         return loss_of_each_row((astype(x0.aligned(ndim), dtype) - x1.aligned(ndim)) ** 2)
 
 
