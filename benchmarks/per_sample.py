@@ -1,4 +1,9 @@
-"""The gradient of each sample of a batch: by `vmap`, by a loop, and by PyTorch's `vmap`."""
+"""The gradient of each sample of a batch: by `vmap`, by a loop, and by PyTorch's `vmap`.
+
+PyTorch gets one thread, so give ours one too:
+
+    OPENBLAS_NUM_THREADS=1 DEZERO_THREADS=1 python -m benchmarks.per_sample
+"""
 
 import statistics
 import time
@@ -79,8 +84,7 @@ def milliseconds(found: dict[str, Way]) -> dict[str, float]:
 
 
 def main() -> None:
-    if True:
-        columns = [milliseconds(ways(sizes)) for sizes in NETWORKS]
+    columns = [milliseconds(ways(sizes)) for sizes in NETWORKS]
     print("| Way |", " | ".join("-".join(map(str, sizes)) for sizes in NETWORKS), "|")
     print("| --- |" + " ---: |" * len(NETWORKS))
     for name in columns[0]:

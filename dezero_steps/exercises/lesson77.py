@@ -184,7 +184,8 @@ def clipped_mean(loss, w, xs, limit):
 def clipped_mean(answer: Any) -> None:
     vectors = np.array([[3.0, -4.0], [0.3, 0.4], [0.0, 0.0], [-1.0, 2.5]])
     for xs, limit in [(vectors, 2.0), (_numbers(3, 2, 2) - 4, 5.5)]:
-        w, calls = Variable(np.ones(xs.shape[1:])), []
+        w = Variable(np.ones(xs.shape[1:]))
+        calls: list = []
 
         def loss(x: Any, w: Variable = w, calls: list = calls) -> Variable:
             calls.append(x)
@@ -273,7 +274,8 @@ class Length(Function):
     },
     guard_inputs=False,
 )
-def length(answer: Any) -> None:
+def length(watched: Any) -> None:
+    answer = watched.__base__  # the checker's subclass replaces `forward`, so it declares nothing
     if not (answer.declares("describe") and answer.declares("batch")):
         raise Wrong("Give the class both methods, `describe` and `batch`.")
     for array in (_numbers(3, 3) - 3, _numbers(2, 4).astype(np.float32)):

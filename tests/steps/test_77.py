@@ -452,13 +452,46 @@ def test_a_shared_result_can_be_written_to(dz):
 
 
 part(
+    "unstack",
+    """
+    Define `functions.unstack(x, axis=0)`, the opposite of `stack`. It returns a list of the slices
+    of x along that axis, each without the axis, even if there is only one. The axis may be
+    negative. All the slices are outputs of one function, whose backward stacks their gradients.
+
+    Give that function a `describe`, which returns a tuple with a `Spec` for each slice, and a rule,
+    which unstacks `value` along the next axis, and so returns a list.
+    """,
+    covers="Unstack unstack",
+    where={"functions/gathering.py": "Add `Unstack` and `unstack`."},
+)
+
+
+def test_the_slices_come_from_one_function(dz):
+    """A function for each would make a whole array of zeros for each gradient."""
+    x = dz.Variable(X)
+    left, right = dz.functions.unstack(x, axis=-1)
+    expect("the first column", left, X[:, 0])
+    expect("whether the two columns have one creator", left.creator is right.creator, True)
+    expect("the gradient of 3 times the second", dz.grad([3 * right], [x])[0], [[0, 3]] * 3)
+    (only,) = dz.functions.unstack(X[:1])
+    expect("the one row of a matrix of shape (1, 2)", only, X[0])
+
+
+def test_a_rule_may_return_several_wholes(dz):
+    """The level makes an example of each."""
+    left, right = dz.vmap(dz.functions.unstack)(X)
+    expect("the first element of each example", left, X[:, 0])
+    expect("the second", right, X[:, 1])
+
+
+part(
     "loop",
     """
     If f declares no `batch`, or `is_opaque(f)`, the level must call it once for each example, in
     order, under `outer`.
 
-    1. Take each mapped value apart with the supplied `functions.unstack(x)`. Pass each shared one
-       through `Identity`, so that no two inputs of a turn are one variable.
+    1. Take each mapped value apart with `unstack`. Pass each shared one through `Identity`,
+       so that no two inputs of a turn are one variable.
     2. In each turn, call `copy.deepcopy(f, dict(shared))` on that turn's inputs, with recording
        on, even under `no_grad`. Find `shared` once, with the supplied `_shared_parts(f)`.
     3. Keep each turn's inputs and outputs, in a dict of the level's, under f.
@@ -598,7 +631,7 @@ def test_a_backward_that_left_the_graph_gives_no_tangent(dz):
 
 supply(
     """
-    ManyArrays move_axis Unstack unstack as_one_batch loss_of_each_row _swapped refuse
+    ManyArrays move_axis as_one_batch loss_of_each_row _swapped refuse
     functions/picking.py Gather.batch ScatterAdd.batch Concat.batch GetItem.batch GetItemGrad.batch
     ArgMax.batch SoftmaxCrossEntropy.batch SigmoidCrossEntropy.batch MeanSquaredError.batch
     DropoutMask.batch Im2col.batch Col2im.batch Pooling.batch Unpool.batch PickWinners.batch
@@ -606,8 +639,7 @@ supply(
     """,
     """
     - `ManyArrays(shape, dtype, on_gpu)`, an `UnknownArray` whose error speaks of `vmap`.
-    - `move_axis(x, source, destination)`, and `functions.unstack(x, axis=0)`, the opposite of
-      `stack`.
+    - `move_axis(x, source, destination)`, which leaves the other axes in their order.
     - The rules of the remaining functions: indexing, `gather`, `concat`, `argmax`, the losses,
       dropout, patches and pooling. Each is added to your class in `functions`, if that has the
       course's name for it, and is used once the class has a `describe`.
