@@ -377,5 +377,6 @@ def test_a_variable_still_gets_its_gradient(dz):
 def test_training_with_everything_frozen_is_pointed_out(dz):
     """That is what happens if the new head is put on first, and the model frozen afterwards."""
     loss = dz.functions.sum(layers(dz, 1)[0].freeze()(X))
-    with pytest.warns(dz.GradientWarning):
+    with pytest.warns(UserWarning) as caught:
         loss.backward()
+    expect("the kind of warning", caught[0].category.__name__, dz.GradientWarning.__name__)
