@@ -83,6 +83,12 @@ def test_a_witness_tells_inside_from_outside(dz):
         expect(f"whether {name} is outside", variable in witness, right)
 
 
+def test_a_witness_hands_each_call_outwards(dz):
+    """Another level may be listening, so the call goes to the outer one and not to the ground."""
+    (_, inner), outer = witnessed(dz, lambda: witnessed(dz, dz.functions.sin, V(dz, [2])))
+    expect("the number of calls that each saw", [len(inner.called), len(outer.called)], [1, 1])
+
+
 part(
     "tape",
     """
@@ -94,7 +100,8 @@ part(
 
     - a copy of f with its settings and notes, but none of its links;
     - the positions of f's inputs, and the `needs_grad` of each output;
-    - the arrays of f's outputs, but only if f is not *pure*, as step 65 defined that.
+    - the arrays of f's outputs, but only if f is not *pure*, as step 65 defined that. Zeros stand
+      in for an output that has been freed.
 
     `replay(tape, inputs)` starts from a list of variables, and returns the whole list of values.
     For each entry it takes a fresh copy of the function, and calls it. But if arrays were kept, it
@@ -124,8 +131,24 @@ def test_a_tape_makes_the_calls_again_on_other_inputs(dz):
         expect("its gradient", other.grad, [3 * value**2 - 1])
 
 
+def test_a_replay_neither_holds_its_values_nor_loses_a_flag(dz):
+    """To call the tape's own function would link it to the new values, and keep them alive."""
+    entry_for, replay = on_the_way(dz, "entry_for"), on_the_way(dz, "replay")
+    x = V(dz, [2])
+    a = x**3
+    a.needs_grad = False
+    y = a * x
+    tape = [entry_for(v.creator, {x: 0, a: 1, y: 2}) for v in (a, y)]
+    values = replay(tape, [x])
+    values[2].backward()
+    expect("the slope of a * x, where a is 8 and needs no gradient", x.grad, [8])
+    ref = weakref.ref(values[1].data)
+    del values
+    expect("whether the replay's array for a was freed", freed([ref]), True)
+
+
 def test_a_function_that_declares_nothing_is_not_run_again(dz):
-    """It may be random, or have effects. Keep its outputs, and the notes that its backward reads."""
+    """It may be random, or have effects. Keep its outputs, and the notes for its backward."""
     entry_for, replay = on_the_way(dz, "entry_for"), on_the_way(dz, "replay")
     x, runs = V(dz, [5]), []
     y = noisy(dz, runs)(x)
@@ -161,7 +184,7 @@ part(
     No gradient starts from an output that none has reached, not even zeros. So an input that leads
     only there keeps a `grad` of None, and an infinite slope there makes no nan.
     """,
-    hint="The course's `ancestors` and `backpropagate` both take `given`, the variables to stop at.",
+    hint="The course's `ancestors` and `backpropagate` both stop at the variables in `given`.",
 )
 
 
@@ -175,6 +198,14 @@ def test_one_function_stands_for_the_stretch(dz):
     expect("the number of its creator's inputs", len(twin.creator.inputs), 2)
     twin.backward()
     expect("the slope of x⁴ at 2", x.grad, [32])
+
+
+def test_the_stand_in_can_run_forward(dz):
+    """It is a complete function, which takes arrays for its inputs."""
+    x = V(dz, [2])
+    y, witness = witnessed(dz, lambda: x * x * x)
+    twin = on_the_way(dz, "condense")([y], witness)[y]
+    expect("a copy of the stand-in for x³, called on 3", twin.creator.unlinked()(V(dz, [3])), [27])
 
 
 def test_the_stand_in_has_a_second_derivative(dz):
@@ -211,7 +242,7 @@ part(
     never runs twice.
 
     It is a plain call of f if recording is off, or if the level `needs_each_call`. If a result is
-    lazy, return the results as they are.
+    lazy, or none was computed inside, return the results as they are.
     """,
     covers="checkpoint was_disturbed",
     where={"checkpointing.py": "Add `checkpoint`."},
@@ -251,6 +282,7 @@ def test_several_results_keep_their_places(dz, kind):
     (gx,) = dz.grad([result[0] + result[3]], [x], create_graph=True)
     expect("the slope of x² + x³ at 2", gx, [16])
     expect("its second derivative", dz.grad([gx], [x])[0], [14])
+    expect("whether a lone x comes back", dz.checkpoint(lambda x: x, x) is x, True)
 
 
 def test_dropout_and_batch_norm_act_once(dz):
@@ -261,6 +293,25 @@ def test_dropout_and_batch_norm_act_once(dz):
     expect("the gradient of dropout at ones, which is its result", x.grad, y.data)
     dz.checkpoint(norm, V(dz, [[1], [3]])).backward()
     expect("avg_mean after one batch whose mean is 2", norm.avg_mean, [0.2])
+
+
+def test_a_network_has_the_same_gradients_to_second_order(dz):
+    """Two stretches share their weights, and each has a batch norm and a dropout."""
+    F, L = dz.functions, dz.layers
+
+    def derivatives(call):
+        np.random.seed(0)
+        x, w, norm = V(dz, np.random.randn(6, 3)), V(dz, np.random.randn(3, 3)), L.BatchNorm()
+
+        def block(h):
+            return F.dropout(F.tanh(norm(F.matmul(h, w))), 0.25)
+
+        gx, gw = dz.grad([call(block, call(block, x)) ** 2], [x, w], create_graph=True)
+        return gx, gw, *dz.grad([gx * gx], [x, w]), norm.avg_var
+
+    names = ["x's gradient", "w's gradient", "x's second order", "w's second order", "avg_var"]
+    for name, got, right in zip(names, derivatives(dz.checkpoint), derivatives(lambda f, h: f(h))):
+        expect(f"{name}, against a plain call", got, right.data)
 
 
 def test_it_is_a_plain_call_where_no_tape_could_serve(dz):
@@ -294,7 +345,7 @@ def test_a_change_inside_the_stretch_is_not_lost(dz):
 part(
     "encore",
     """
-    To keep the outputs of dropout's mask and of batch norm costs memory. So give `Function` one more
+    To keep the outputs of dropout's mask and of batch norm costs memory. Give `Function` one more
     declaration, `encore = None`. If f declares it, then `f.encore(*arrays)` is called with the
     arrays of f's outputs. The function that it returns takes f's place on the tape, and no arrays
     are kept.
