@@ -37,6 +37,7 @@ def assign_layers(graph: Graph, model: Model, names: Mapping[str, Any] | None) -
     anchors, weights = _anchors(nodes, model, users, fixed)
     whole = _single_functions(anchors, users)
     anchors |= _plumbing(anchors, users) | _statistics(anchors, weights, users, fixed)
+    anchors |= _gates(anchors, model, users)
     before, fixed = _follow(nodes, anchors, model, users), _fixed(nodes, anchors)
     after: dict[Node, set[Path]] = {}
     for node in reversed(nodes):
@@ -169,6 +170,20 @@ def _statistics(anchors: Layers, weights: set[Node], users: Users, fixed: set[No
             centres = node.name == "Sub" and node.inputs[1] in fixed  # by a running mean
             if node.kind == "function" and len(front) <= 1 and (node.name in STATISTICS or centres):
                 found |= {f: layer for f in region if f.kind == "function"}
+    return found
+
+
+def _gates(anchors: Layers, model: Model, users: Users) -> Layers:
+    """Find the two functions of each `silu` that opens a branch, as in `x + self.conv(silu(x))`."""
+    found: Layers = {}
+    for anchor, layer in anchors.items():
+        if anchor.kind != "function" or len(layer) < 2:
+            continue
+        for product in (f for f in anchor.inputs[0].inputs if f.name == "Mul"):
+            x, gates = product.inputs[0], product.inputs[-1].inputs
+            is_silu = [(f.name, *f.inputs) for f in gates] == [("Sigmoid", x)]
+            if is_silu and any(f.name == "Add" for f in users[x]) and model.may_add(layer[:-1]):
+                found |= dict.fromkeys([product, *gates], layer[:-1])
     return found
 
 

@@ -387,6 +387,36 @@ def test_training_copies_nothing_to_the_host(dz, fake_cupy, family):
     assert float(losses[-1]) < 0.8 * float(losses[0])
 
 
+def diffuse(dz, convert, on_gpu):
+    """Make two updates of a small U-Net, and return its losses and each step of its drawing."""
+    np.random.seed(0)
+    model = dz.models.UNet(2, classes=3)
+    if on_gpu:
+        model.to_gpu()
+    optimizer = dz.optimizers.SGD(0.1).setup(model)
+    x, labels, losses = convert(np.tanh(floats(3, 1, 8, 8))), convert(np.arange(3)), []
+    for _ in range(2):
+        *inputs, velocity = dz.diffusion.add_noise(x, labels, unlabelled=0.5)
+        loss = ((model(*inputs) - velocity) ** 2).mean()
+        model.cleargrads()
+        loss.backward()
+        optimizer.update()
+        losses.append(loss.data)
+    noise = convert(floats(3, 1, 8, 8))
+    return [*losses, *dz.diffusion.denoise(model, noise, labels, steps=3, guidance=2.0)]
+
+
+def test_diffusion_matches_the_cpu(dz, cupy):
+    got, right = diffuse(dz, cupy.asarray, on_gpu=True), diffuse(dz, np.asarray, on_gpu=False)
+    for a, b in zip(got, right, strict=True):
+        assert_same(cupy, a, b, 2e-3)
+
+
+def test_diffusion_copies_nothing_to_the_host(dz, fake_cupy):
+    diffuse(dz, fake_cupy.asarray, on_gpu=True)
+    assert fake_cupy.host_copies == []
+
+
 # The compiler, against eager mode on the same device
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pygraphviz
 import pytest
 
-from dezero_steps import draw, step45, step60
+from dezero_steps import draw, step45, step60, step80
 from dezero_steps.graph.picture import PAGE_WIDTH
 
 F, L = step60.functions, step60.layers
@@ -151,3 +151,12 @@ def test_running_statistics_fold_into_their_block(resnet):
         picture = draw(resnet(ones(step60, 1, 3, 32, 32, wrapped=False)), model=resnet)
     assert "Folded into" in str(picture)
     assert "" not in layers_of(picture, "Sub")
+
+
+def test_a_silu_that_opens_a_residual_branch_is_in_its_block():
+    model = step80.models.UNet(2)
+    picture = draw(model(ones(step80, 1, 1, 4, 4), np.float32([1]), np.array([0])), model=model)
+    blocks = ["before", "down", "middle/0", "middle/1", "up", "after"]
+    assert [name for name in folds(picture) if name in blocks] == blocks
+    assert layers_of(picture, "Sigmoid") == [""]  # the condition's
+    assert layers_of(picture, "Add") == [""]  # the detail's
