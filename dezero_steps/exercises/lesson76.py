@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from dezero_steps.step76 import Config, Variable, datasets, layers, models
 from dezero_steps.step76 import functions as F
@@ -55,6 +54,8 @@ def unreadable(pictures):
     },
 )
 def unreadable(answer: Any) -> None:
+    from PIL import Image  # not at the top, so that the other checks run in a browser
+
     def transform(photo: Any) -> None:
         raise Wrong("You ran the transform. Read each file of `pictures.data` yourself.")
 

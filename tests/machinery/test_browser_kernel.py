@@ -1,5 +1,6 @@
 """The live website's kernel. It is plain Python, so these tests need no browser."""
 
+import ast
 import json
 import sys
 import weakref
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import dezero_steps
-from dezero_steps import step17
+from dezero_steps import catalog, step17
 from dezero_steps.browser import freeing, kernel, limits, page, requests
 from dezero_steps.browser.names import needed_by
 from dezero_steps.exercises import registry
@@ -91,6 +92,16 @@ def test_no_answer_is_blamed_for_what_the_browser_lacks(ask, monkeypatch):
     monkeypatch.setattr(limits, "obstacle", limits.obstacle.__wrapped__)
     event = ask(cell=1, sources=[IMPORTS, ANSWER.format("b")])[-1]
     assert event["type"] == "unavailable" and "the package `absent`" in event["text"]
+
+
+def test_no_file_of_exercises_begins_by_importing_what_a_browser_lacks():
+    """That would take all of a lesson's exercises from the website, for the sake of one."""
+    present = sys.stdlib_module_names | {"dezero_steps", "graphviz", "numpy", "pygments"}
+    for path in (catalog.PACKAGE / "exercises").glob("*.py"):
+        for node in ast.parse(path.read_text("utf-8")).body:
+            match node:
+                case ast.Import([ast.alias(name), *_]) | ast.ImportFrom(str(name), level=0):
+                    assert name.partition(".")[0] in present, path.name
 
 
 def test_a_missing_package_stops_only_the_cells_that_depend_on_it(ask):

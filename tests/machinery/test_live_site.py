@@ -1,5 +1,6 @@
-"""The live website, built from the first lessons, as a visitor uses it in Chromium and Firefox."""
+"""The live website, built from a few lessons, as a visitor uses it in Chromium and Firefox."""
 
+import csv
 import io
 import re
 import shutil
@@ -11,12 +12,15 @@ from urllib.parse import urlencode
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from click.testing import CliRunner
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from PIL import Image
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from dezero_steps import catalog
+from dezero_steps import catalog, workspace
+from dezero_steps.authoring.lessons import METADATA
+from dezero_steps.cli import main
 from dezero_steps.errors import CourseError
 from tests.browsers import BROWSERS, launch
 
@@ -56,13 +60,23 @@ def syllabus():
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
+    """Lessons 14 and 15 are real. Those before are bare titles, which fill the sidebar cheaply."""
     root, steps = tmp_path_factory.mktemp("講座 course"), catalog.steps()[:15]
-    shutil.copytree(catalog.NOTEBOOKS, root / "notebooks")
+    (root / "notebooks").mkdir()
+    for sitting in (sitting for step in steps for sitting in step.sittings):
+        path = root / "notebooks" / sitting.notebook.name
+        if sitting.number >= 14:
+            shutil.copy(sitting.notebook, path)
+        else:
+            cells = [new_markdown_cell(f"# {sitting.heading}"), new_markdown_cell("neighbours")]
+            nbformat.write(new_notebook(cells=cells, metadata=METADATA), path)
     nbformat.write(syllabus(), root / "notebooks" / catalog.SYLLABUS)
     (root / "README.md").write_text("# Read me\n")
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr(catalog, "ROOT", root)
         monkeypatch.setattr(catalog, "steps", lambda: steps)
+        monkeypatch.setattr(site.pages.histories, "write", lambda sources: {})
+        monkeypatch.setattr(site.pages, "LINKABLE", ["README.md", "notebooks"])
         obstacles = site.build_site(root / "hosted" / "below", is_live=True)
     return root / "hosted", obstacles
 
@@ -80,10 +94,13 @@ class Visitor:
         self.browser, self.address, self.downloads = browser, address, downloads
         self.js = browser.execute_script
 
-    def open(self, page, width=DESKTOP, height=800):
+    def resize(self, width, height=800):
         self.browser.browsing_context.set_viewport(
             context=self.browser.current_window_handle, viewport={"width": width, "height": height}
         )
+
+    def open(self, page, width=DESKTOP, height=800):
+        self.resize(width, height)
         self.browser.get("about:blank")
         self.browser.get(self.address + page)
         assert self.js("return innerWidth") == width
@@ -143,10 +160,11 @@ def visitor(request, address, tmp_path_factory):
 
 
 def test_the_build_finds_which_exercises_a_browser_can_check(built):
-    assert len(built[1]) > 25 and [name for name, why in built[1].items() if why] == ["1.count"]
+    assert built[1]["14.accumulate"] == ""
+    assert [name for name, why in built[1].items() if why] == ["1.count"]
 
 
-def test_a_learner_gets_an_exercise_wrong_then_right_and_keeps_it(visitor):
+def test_a_learner_gets_an_exercise_wrong_then_right_and_keeps_it(visitor, tmp_path):
     v = visitor
     v.open(LESSON)
     cell = v.find(".cell", "14.accumulate")
@@ -159,8 +177,7 @@ def test_a_learner_gets_an_exercise_wrong_then_right_and_keeps_it(visitor):
     v.click(".dz-help summary", "Hint 1")
     v.find(".dz-help p", "There are two cases")
 
-    v.open(LESSON, PHONE)
-    cell = v.find(".cell", "14.accumulate")
+    v.resize(PHONE)
     v.click(".cm-line", "return arriving", cell)
     v.type(Keys.END, " if stored is None else stored + arriving")
     assert "14.accumulate: correct." in v.run(cell, "Check").text and v.fits()
@@ -175,6 +192,8 @@ def test_a_learner_gets_an_exercise_wrong_then_right_and_keeps_it(visitor):
     assert "the lesson's stored plot" in outputs.text and v.find("img", within=outputs)
     assert all(name.startswith((v.address.removesuffix("below/"), "data:")) for name in v.loaded())
 
+    v.open(LESSON)
+    assert "✓ Solved" in v.find(".cell", "else stored + arriving").text
     name = catalog.get_step(14).notebook.name
     saved = v.download("Download notebook", name)
     ours, theirs = nbformat.read(catalog.NOTEBOOKS / name, 4), nbformat.reads(saved.decode(), 4)
@@ -187,19 +206,23 @@ def test_a_learner_gets_an_exercise_wrong_then_right_and_keeps_it(visitor):
     archive = zipfile.ZipFile(io.BytesIO(v.download("Download all", "dezero-course.zip")))
     assert archive.namelist() == [name] and archive.read(name) == saved
 
+    (tmp_path / name).write_bytes(saved)
+    workspace.copy_lessons(tmp_path, [catalog.NOTEBOOKS / name])  # as `lab` does
+    assert (tmp_path / name).read_bytes() == saved
+    marks = tmp_path / "marks.csv"
+    CliRunner().invoke(main, ["grade", str(tmp_path / name), "--step", "14", "--csv", str(marks)])
+    (row,) = csv.DictReader(marks.read_text("utf-8-sig").splitlines())
+    assert (row["14.accumulate"], row["14.total_slope"]) == ("1", "0")
 
-def test_a_link_waits_to_be_run_and_an_endless_loop_can_be_stopped(visitor):
+
+def test_a_link_waits_a_formula_plays_and_an_endless_loop_can_be_stopped(visitor):
     v = visitor
     program = "print('<b>begun</b>')\nwhile True: print('and on')"
     v.open("playground.html#" + urlencode({"step": 14, "program": program}), PHONE)
     v.find(".dz-note", "has not run")
     assert v.find(".cm-content").text == program and not any("worker" in n for n in v.loaded())
-    v.click("button", "Run")
-    v.find(".dz-note", "There is more output")
-    assert v.find(".dz-text").text.startswith("<b>begun</b>")
-    v.click("button", "Stop")
-    v.find(".dz-note", "Stopped")
 
+    link = v.js("return location.hash")
     v.js("location.hash = 'step=14&formula=&values='")
     v.click("#dz-playground input")
     v.type("add(square(x), w)", Keys.TAB, "x=3, w=1", Keys.ENTER)
@@ -212,24 +235,39 @@ def test_a_link_waits_to_be_run_and_an_endless_loop_can_be_stopped(visitor):
     v.browser.switch_to.default_content()
     assert v.fits()
 
+    v.js("location.hash = arguments[0]", link)
+    v.find(".cm-content", "begun")
+    v.js("const wait = setTimeout; setTimeout = (then, ms) => wait(then, Math.min(ms, 200))")
+    v.click("button", "Run")
+    v.find(".dz-note", "There is more output")
+    assert v.find(".dz-text").text.startswith("<b>begun</b>")
+    v.find(".dz-status small", "can take many minutes")
+    v.click("button", "Stop")
+    v.find(".dz-note", "Stopped")
+    v.click("button", "Run")
+    v.find(".dz-status progress")  # a new Python is on its way
+    v.click("button", "Stop")
 
-@pytest.mark.parametrize("query", ["14", "lesson 14", "Step 14"])
-def test_search_finds_a_lesson_by_its_number(visitor, query):
-    visitor.open("search.html?" + urlencode({"q": query}))
+
+@pytest.mark.parametrize("query, width", [("14", DESKTOP), ("Lesson 14", PHONE)])
+def test_search_finds_a_lesson_by_its_number(visitor, query, width):
+    visitor.open("search.html?" + urlencode({"q": query}), width)
     assert visitor.find("#search-results a").text.startswith("14 · ")
 
 
-def test_searched_words_are_marked_and_the_page_is_not_rewritten(visitor):
+@pytest.mark.parametrize("query, width", [("add", DESKTOP), ("play", PHONE)])
+def test_searched_words_are_marked_and_the_page_is_not_rewritten(visitor, query, width):
     v = visitor
-    v.open("search.html?q=add")
+    v.open(f"search.html?q={query}", width)
     v.click("#search-results a", "14 · ")
     v.until(lambda: v.js("return CSS.highlights.get('searched')?.size"))
     v.until(lambda: v.js("return document.querySelector('.dz-player').shadowRoot"))
     assert v.js("return document.querySelectorAll('.highlighted, style *, math span').length") == 0
 
 
-def test_the_sidebar_shows_the_present_lesson(visitor):
-    visitor.open("notebooks/15_order.html", height=400)
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_the_sidebar_shows_the_present_lesson(visitor, width):
+    visitor.open("notebooks/15_order.html", width, height=400)
     box = visitor.js("return document.querySelector('.current-page').getBoundingClientRect()")
     assert 100 < box["top"] < box["bottom"] < 400
 
@@ -253,6 +291,12 @@ def test_no_page_asks_for_what_it_cannot_do_or_leads_to_an_empty_diff(built):
         assert not re.search(r"Shift\+Enter|Ctrl\+S|Kernel →|a nudge, run|Run this cell to", page)
     assert "adds no code" in (folder / "notebooks/15_order.html").read_text("utf-8")
     assert not (folder / "changes/15.html").exists() and (folder / "changes/14.html").exists()
+
+
+def test_every_lesson_marks_what_it_says_of_jupyters_keys_and_menus():
+    for path in (catalog.NOTEBOOKS / "src").glob("*.md"):
+        shown = site.pages.lessons.JUPYTER_ONLY.sub("", path.read_text("utf-8"))
+        assert not re.search(r"Shift\+Enter|Ctrl\+S|(Kernel|File) →|<!-- /?jupyter", shown), path
 
 
 def test_an_exercise_that_a_browser_cannot_run_says_why(visitor):

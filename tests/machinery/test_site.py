@@ -101,12 +101,26 @@ def test_asides_and_answers_are_folded(site):
     assert "<math" in aside and "<code" in aside and "<pre>42" in answer
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-@pytest.mark.parametrize("width", [1280, 375])
-def test_a_reader_with_no_network(site, width):
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def test_a_lesson_reads_without_scripts(site, browser):
+    with browser.new_page(java_script_enabled=False) as page:
+        page.goto((site / "notebooks" / STEPS[0].notebook.name).with_suffix(".html").as_uri())
+        for part in ("mfrac", ".cell_input pre", ".cell_output img"):
+            expect(page.locator(part).first).to_be_visible()
+        text = page.locator("article").inner_text()
+        assert "Turn on scripts to" in text and "Run this cell" not in text
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_a_reader_with_no_network(site, browser, width):
+    with browser.new_page(viewport={"width": width, "height": 800}, offline=True) as page:
         failures = []
         page.on("requestfailed", lambda request: failures.append(request.url))
         page.on("pageerror", lambda error: failures.append(error))
@@ -138,6 +152,8 @@ def test_a_reader_with_no_network(site, width):
 
         page.goto((site / "search.html").as_uri() + "?q=zebra")
         expect(page.locator("#search-results a")).to_have_text(["1 · First"], timeout=30_000)
+        page.goto((site / "search.html").as_uri() + "?q=lesson+2b")
+        expect(page.locator("#search-results a").first).to_have_text("2b · More", timeout=30_000)
 
 
 def test_broken_links_and_formulas_fail_the_build_and_are_all_listed(course, tmp_path):
@@ -222,4 +238,5 @@ def test_a_definition_that_several_steps_change_gets_a_history(tmp_path, monkeyp
     written = histories.write(tmp_path)
     assert written["Variable.backward"] == [7, 8, 9]
     assert "(../changes/class-Variable-backward.md)" in histories.links(written, 8)
-    assert "dz-lineage" in (tmp_path / "changes/class-Variable-backward.html").read_text("utf-8")
+    page = (tmp_path / "changes/class-Variable-backward.html").read_text("utf-8")
+    assert "dz-lineage" in page and "Run this cell" not in page

@@ -16,7 +16,12 @@ from . import folder, links, live, pages
 
 SETTINGS: dict[str, Any] = {
     "project": "dezero-steps",
-    "extensions": ["myst_nb", "sphinx.ext.githubpages", f"{__name__}.mathml"],
+    "extensions": [
+        "myst_nb",
+        "sphinx.ext.githubpages",
+        f"{__name__}.mathml",
+        f"{__name__}.searching",
+    ],
     "nb_execution_mode": "off",
     "myst_enable_extensions": ["amsmath", "dollarmath", "html_image"],
     "myst_dmath_double_inline": True,  # as in Jupyter, $$ needs no blank line before it

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ... import catalog
 from ...reading import changes, lineage, source
+from .lessons import reworded
 
 PAGE = """# History of `{symbol}`
 
@@ -28,7 +29,7 @@ def write(sources: Path) -> dict[str, list[int]]:
         except source.Ambiguous:
             continue
         path = sources / page(symbol)
-        path.with_suffix(".html").write_text(history.html("../notebooks"), "utf-8")
+        path.with_suffix(".html").write_text(reworded(history.html("../notebooks")), "utf-8")
         path.write_text(PAGE.format(symbol=symbol, stem=path.stem), "utf-8")
         written[symbol] = [change.step.number for change in history.changes]
     return written

@@ -17,14 +17,11 @@ from .. import predictions
 
 WIDE = 660  # pixels. A wider plot would be too small to read on a phone, so there it scrolls
 JUPYTER_ONLY = re.compile(r"<!-- jupyter -->.*?<!-- /jupyter --> ?", re.DOTALL)
-UNRUN = re.compile(
-    r"<i>Run this cell to (.)"
-)  # a widget's notice, which shows only without scripts
 # The live website's script replaces this with what it can do.
 ABOUT = """<div class="dz-about">
 
-This page shows the lesson's cells with their stored outputs. To run them and have your exercises
-checked, [install the course](../README.md).
+Nothing runs on this page: where the text says to run a cell, its stored output is below it. To run
+the cells and have your exercises checked, [install the course](../README.md).
 
 </div>"""
 FOLDED = "<details>\n<summary>{}</summary>\n\n{}\n\n</details>\n\n"
@@ -66,18 +63,14 @@ def fitted(sitting: Sitting | None, subtitle: str) -> NotebookNode:
         else:
             _fit_outputs(cell)
     title, _, rest = cells[0].source.partition("\n")
-    cells[0].source = "\n\n".join([_index(sitting), title, subtitle, ABOUT, rest])
+    cells[0].source = "\n\n".join([title, subtitle, ABOUT, rest])
     notebook.cells = cells
     return notebook
 
 
-def _index(sitting: Sitting | None) -> str:
-    """Sphinx's search drops numbers from a query, but matches the whole against index entries."""
-    if sitting is None:
-        return ""
-    labels = dict.fromkeys([sitting.label, sitting.notebook.name.partition("_")[0]])
-    entries = [f"! {word}{label}" for label in labels for word in ("", "lesson ", "step ")]
-    return "\n".join(["```{index} " + ", ".join(entries), "```"])
+def reworded(widget: str) -> str:
+    """On the web, a widget's notice shows only to a reader who has turned scripts off."""
+    return widget.replace("<i>Run this cell to ", "<i>Turn on scripts to ")
 
 
 def _help(name: str) -> str:
@@ -105,7 +98,7 @@ def _fit_outputs(cell: NotebookNode) -> None:
             page = page.replace(
                 predictions.INVITATION, "Make your guess. Then click here for the answer."
             )
-            data["text/html"] = UNRUN.sub(r"<i>Turn on scripts to \1", page)
+            data["text/html"] = reworded(page)
             pictures += re.findall(r"data:image/png;base64,(.{32})", page)
         elif "image/png" in data:
             pictures.append(data["image/png"][:32])

@@ -12,7 +12,9 @@ let jobs = [];
 const label = html("span", { role: "status" });
 const bar = html("progress", { "aria-label": "Python's progress" });
 const stopButton = button("Stop", () => stop("Stopped. Python will start afresh on the next run."));
-const panel = html("div", { class: "dz-status", hidden: "" }, label, bar, stopButton);
+const slow = html("small", { hidden: "" }, "Training a network can take many minutes in a browser.");
+const panel = html("div", { class: "dz-status", hidden: "" }, html("div", {}, label, slow), bar, stopButton);
+let slowTimer = 0;
 document.body.append(panel);
 
 /**
@@ -52,6 +54,8 @@ export function stop(why) {
 
 function next() {
   panel.hidden = !jobs.length;
+  slow.hidden = true;
+  clearTimeout(slowTimer);
   if (!jobs.length) return;
   if (worker) status("Running…");
   else status("Loading Python…", 0);
@@ -75,7 +79,11 @@ function start() {
       const size = `${Math.round(DOWNLOAD_BYTES / 1e6)} MB`;
       status(report.share < 1 ? `Loading Python (${size})…` : "Starting Python…", 0.85 * report.share);
     } else {
-      if (report.type === "begin") status("Running…");
+      if (report.type === "begin") {
+        status("Running…");
+        clearTimeout(slowTimer);
+        slowTimer = setTimeout(() => (slow.hidden = false), 15_000);
+      }
       jobs[0]?.listen(report);
     }
   };
