@@ -226,8 +226,8 @@ def fewest_loops(shape, steps):
     "78.fewest_loops",
     hints=(
         "Go through the axes from the first, and compare each with the last loop in your list.",
-        "Skip a size of 1. If the last loop's step is `step * size`, pop it and multiply the sizes. "
-        "Then append `(size, step)`.",
+        "Skip a size of 1. If the last loop's step is `step * size`, pop it and multiply the "
+        "sizes. Then append `(size, step)`.",
     ),
     solution=_LOOPS,
     reason="Where a row ends just as the next begins, one index can run through both.",

@@ -22,7 +22,7 @@ def test_the_hours(span, read, build):
 
 def test_no_step_is_set_twice_or_passed_over():
     numbers = sorted(step.number for span, _, _ in ROWS for step in parse_steps(span))
-    assert len(numbers) >= 70 and numbers == list(range(1, len(numbers) + 1))
+    assert numbers == [step.number for step in catalog.steps()]
 
 
 def test_each_rubric_comes_to_100():
