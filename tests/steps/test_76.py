@@ -66,7 +66,8 @@ def test_a_picture_is_read_upright(dz, tmp_path):
 part(
     "folder",
     """
-    Define `datasets.ImageFolder(root, transform=..., target_transform=None)`, a Dataset.
+    Define `datasets.ImageFolder(root, transform=..., target_transform=None)`, a Dataset. `root`
+    is a str or a `Path`.
 
     - Each folder directly in `root` is a class. `classes` lists their names, sorted, and a class's
       label is its place in that list.
@@ -74,8 +75,8 @@ part(
       supplied `SUFFIXES`. They come class by class, sorted by path.
     - No picture is opened until it is asked for. `dataset[i]` is the supplied `read_picture` of the
       file through `transform`, and its label through `target_transform`.
-    - The default transform is `Fit(224)`, `ToArray()` and a division by 255: float32, (3, 224,
-      224).
+    - The default transform is `Fit(224)`, `ToArray()` and a division by 255, which gives float32 of
+      shape (3, 224, 224). `transform=None` is no transform at all, and gives the photo itself.
     """,
     covers="datasets/folders.py",
     where={"datasets/folders.py": "Make the file, with `ImageFolder`."},
@@ -120,7 +121,7 @@ part(
     extra="""
     - Names are compared, and listed in `classes`, after `unicodedata.normalize("NFC", name)`.
     - A root without folders, or a class without pictures, is a ValueError that names it.
-    - `skipped` lists the paths of the files that are neither used nor hidden. If one is a picture,
+    - `skipped` lists the `Path` of each file that is neither used nor hidden. If one is a picture,
       such as a .heic file or one that lies in `root` itself, a UserWarning names it.
     - `labels()` maps each label to its name.
     """,
@@ -174,10 +175,11 @@ part(
     covers="datasets/subsets.py",
     where={"datasets/subsets.py": "Make the file, with all three."},
     extra="""
-    - `ArrayDataset` takes any number of arrays. With one, the label is None. Different lengths are
-      a ValueError. A `Subset` keeps all the fields of a sample.
-    - Shares that are ints are counts. Shares that do not add up, or leave a part empty, are a
-      ValueError.
+    - `ArrayDataset` takes any number of arrays or lists, and its transforms only by keyword. With
+      one array, the label is None. Different lengths are a ValueError. A `Subset` keeps all the
+      fields of a sample.
+    - Shares that are ints are counts, and one int k means (k, n - k). Shares that do not add up, or
+      leave a part empty, are a ValueError.
     """,
 )
 

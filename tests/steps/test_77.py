@@ -29,8 +29,16 @@ def rule_agrees(dz, label, f, *shapes, shared=()):
         for n in range(N)
     ]
     function = ys[0].creator
-    for name in ("describe", "batch"):
-        expect(f"whether {label} declares `{name}`", function.declares(name), True)
+    expect("whether `Function` has an attribute `batch`", hasattr(dz.Function, "batch"), True)
+    expect(f"whether {label} declares `describe`", function.declares("describe"), True)
+    bases = [base for base in type(function).__mro__ if base.__name__ == "Elementwise"]
+    hidden = any(not getattr(base, "batch", None) for base in bases)
+    cause = (
+        f"{type(function).__name__} inherits from an `Elementwise` in your own files, which has no "
+        "rule. Write `batch = lined_up` in that class."
+    )
+    wrong = {False: cause} if hidden else None
+    expect(f"whether {label} declares `batch`", function.declares("batch"), True, wrong=wrong)
     before = dict(vars(function))
     got = function.batch(*[rows(dz, x, i not in shared) for i, x in enumerate(arrays)])
     kinds = [f"{s} {'shared' if i in shared else 'mapped'}" for i, s in enumerate(shapes)]
@@ -122,13 +130,17 @@ part(
     is, and calls a copy that is in no graph: `f.unlinked()`, which you must add if you lack it.
 
     Define the rule `rows.lined_up(f, *xs)`. Ask `f.describe(*xs)` how many axes one result has,
-    align every input to that many, and call the copy on them. The supplied `Elementwise` now has a
-    `batch` that calls it. Give it to `greater` and the other comparisons as well.
+    align every input to that many, and call the copy on them.
+
+    - The supplied `Elementwise` now has a `batch` that calls it. But an `Elementwise` in your own
+      files hides the supplied one, and `start` writes one. Give that class `batch = lined_up`.
+    - Give the rule to `greater` and the other comparisons as well.
     """,
     covers="Function.batch lined_up Comparison.batch",
     where={
         "core.py": "Add `Function.batch`.",
         "rows.py": "Add `lined_up`.",
+        "functions/elementwise.py": "If `Elementwise` is defined here, give it the rule.",
         "functions/masks.py": "Write `batch = lined_up` in the class of the comparisons.",
     },
 )
@@ -265,7 +277,9 @@ part(
     the variable `whole`. Its `data` is the supplied `ManyArrays(shape, dtype, on_gpu)`, with the
     shape of one row: pass None to `Variable.__init__`, and set it afterwards. Its `backward`
     raises TypeError. `grad` must find its ones and zeros with no data, as for a lazy variable: let
-    `filled(value)` return a constant of one row's shape.
+    `filled(value)` return a constant of one row's shape, whose dtype is the `float_type` of the
+    example's. If `core` has no `float_type(*dtypes)`, add it, since a supplied rule calls it too.
+    It returns `np.result_type(*dtypes, 1.0)`.
 
     `Batching(count)` is a `Level`, whose `outer` is the level at the time that it is made. An
     example is its own if it is that example's `home`. `intercept(f, inputs)` does this:
@@ -284,7 +298,7 @@ part(
     },
     extra="""
     - `==` and `!=` between an example and another variable compare their elements.
-    - An example of a frozen variable is frozen.
+    - An example of a frozen variable is frozen, so its `needs_grad` is False.
     """,
 )
 
@@ -564,7 +578,9 @@ part(
        are the results, each passed through `Identity`. Keep and stack these as for any loop.
 
     An opaque f with no turns ran once, on shared inputs. If one of its `gys` is the level's
-    example, give it `count` turns that are all that one call.
+    example, give it `count` turns that are all that one call. That call's inputs did not go through
+    `Identity`, so one variable may be among them twice. Move 2 then finds its total gradient: give
+    that to its first place, and zeros to the others.
     """,
     covers="Pullback Batching.run_backward",
     where={
@@ -620,6 +636,14 @@ def test_many_gradients_go_back_through_one_opaque_call(dz):
     x = dz.Variable(np.ones(2))
     y = old_fashioned(dz)(x)
     expect("the Jacobian of 3x", dz.vmap(lambda v: dz.grad([y], [x], gys=[v])[0])(X), 3 * X)
+
+
+def test_one_variable_may_be_both_inputs_of_a_shared_call(dz):
+    """The pass outside adds up what each input gets, so a total must be reported only once."""
+    x = dz.Variable(np.array([1.0, -2.0]))
+    y = cube(dz)(x, x)
+    J = dz.vmap(lambda v: dz.grad([y], [x], gys=[v])[0])(np.eye(2))
+    expect("the Jacobian of x |x|³ at (1, -2)", J, [[4, 0], [0, 32]])
 
 
 @pytest.mark.extra

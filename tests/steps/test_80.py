@@ -370,8 +370,10 @@ part(
     where={"models/unet.py": "Add `UNet`."},
     extra="""
     - For float32 pictures and angles, the result is float32.
-    - A height or width that 4 does not divide is a ValueError that mentions "halved".
-    - Under `jit`, the loss and its gradients are the same as without.
+    - Pictures that do not have four axes, or whose height or width 4 does not divide, are a
+      ValueError that mentions "halved".
+    - Under `jit`, the loss and its gradients are the same as without. The angles and labels are
+      then variables with no values, so `Condition` must use `functions`, and not `np.sin`.
     """,
 )
 
