@@ -88,7 +88,8 @@ part(
     - `Variable.mark_changed()` counts as a change, for writes that the property cannot see.
     - For each variable, note the counter's reading just after its last change, and `user_line()`,
       which is supplied. The part "alarm" needs both.
-    - A function that joins the graph notes the counter's reading, as `recorded_at`.
+    - A function that joins the graph notes the counter's reading, as `recorded_at`. Until then
+      that is `math.inf`, since `jvp` runs the backward of functions that are in no graph.
     """,
     covers="""
     versions.Counter Change counter _of_variable _of_memory note_change Variable.data
@@ -300,6 +301,8 @@ part(
     - Note such a change for the memory too, under the `id` of the supplied `owner_of(array)`.
       Forget the note when that owner is freed, since its id may be used again.
     - A variable has changed if it has, or if the memory of its array has.
+    - Ask the supplied `is_array` before `owner_of`. While a fused update is traced, a parameter's
+      `data` is a stand-in, which has no memory.
     """,
     covers="Compiled.backward _update_in_one_loop weights.assign",
     takes={"note_change": 5, "changes_to": 5, "check_arrays": 5},
@@ -511,7 +514,8 @@ part(
     Tell the variables that a gradient may come to from those that are only values.
 
     - `Variable.is_result` is False, except on an output that was computed with recording off, and
-      so on a gradient. Where you wrap a computed array yourself, use the supplied `as_result`.
+      so on a gradient. Where you wrap a computed array yourself, as for the sum of two gradients,
+      use the supplied `as_result`.
     - The property `requires_grad` is true if `needs_grad` is, and the variable has a creator or
       is no result. Setting it sets `needs_grad`, and clears `is_result`.
     - A backward pass gives no gradient to a variable whose `needs_grad` is false.
@@ -523,7 +527,7 @@ part(
     Variable.move Trace.call DataParallel.average_gradients
     """,
     where={
-        "core.py": "Add the three names, and mark results in `Function.__call__`.",
+        "core.py": "Add the three names. Mark results in `Function.__call__` and `add_grads`.",
         "compiler/compiled.py": "What compiled code returns is a result too.",
         "parallel.py": "So is an averaged gradient.",
     },
@@ -722,14 +726,15 @@ part(
     """
     Warn of four inputs that cannot be what was meant. The first three messages are supplied.
 
-    - Both yes-or-no losses pass their targets through `Checked(0, 1, STRAY_TARGET)`.
+    - `sigmoid_cross_entropy` and `binary_cross_entropy` pass their targets through
+      `Checked(0, 1, STRAY_TARGET)`.
     - `embed_id`, and so the layer `EmbedID`, checks its ids with
       `Checked(0, math.inf, NEGATIVE_ID)`. Call that on a variable, or its `forward` on an array.
     - Batch norm warns `ONE_SAMPLE` if it trains on one value for each channel. But while its
       running mean is all 0 and its variance all 1, the call may only be sizing the layers: then
       warn only if that call's backward runs.
     - `grad` warns if one of `xs` has a creator and was not used to compute `ys`, although a
-      variable that it came from was.
+      variable that it came from was, and that one `needs_grad`.
     """,
     covers="_targets_like embed_id TrackStatistics _once_used _check_used gradients.grad",
     where={

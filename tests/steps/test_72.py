@@ -294,9 +294,10 @@ def test_detach_is_a_constant_to_everyone(dz):
 part(
     "maximum",
     """
-    Define `maximum(x0, x1)` and `minimum(x0, x1)`, which take the larger or the smaller of each
-    pair of elements. Each operand is a variable or an array, and the two may broadcast. The winner
-    gets gy and the loser 0. In a tie, each gets half. Sum each gradient to its input's shape.
+    In `functions`, define `maximum(x0, x1)` and `minimum(x0, x1)`, which take the larger or the
+    smaller of each pair of elements. Each operand is a variable or an array, and the two may
+    broadcast. The winner gets gy and the loser 0. In a tie, each gets half. Sum each gradient to
+    its input's shape.
     """,
     covers="Maximum Minimum maximum minimum share_out",
     where={"functions/extremes.py": "Add both, with a class for each."},
@@ -345,8 +346,8 @@ part(
     - Let `Adam` take its rate by the keyword `lr` too. `Adam(0.01)` and `Adam(alpha=0.01)` go on
       working.
     - Define `AdamW(lr=0.001, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.01)`, a subclass of
-      `Adam`. Its `update_one` first multiplies `param.data` by 1 - lr weight_decay, and then takes
-      Adam's step. The gradient is left as it was.
+      `Adam`. Its `update_one` first multiplies `param.data` by 1 - lr * weight_decay, and then
+      takes Adam's step. The gradient is left as it was.
     """,
     covers="Adam.__init__ AdamW",
     where={"optimizers/rules.py": "Change `Adam.__init__`, and add `AdamW`."},

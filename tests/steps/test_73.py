@@ -195,7 +195,8 @@ part(
     """
     Fill in each call's bytes: the size of the new memory in its results.
 
-    1. Follow each result's array to its owner, with step 71's `owner_of`. A gx may be None.
+    1. Follow each result's array to its owner, with step 71's `owner_of`. A result may be a
+       variable, a bare array or None.
     2. Leave out the owners of what the call was given: f's inputs, and for a backward also the gys.
     3. Add up the `nbytes` of the others, each once.
     """,
@@ -342,7 +343,7 @@ part(
        forward or backward.
     2. If `Config.level.profile` is not None, a `Plan` has it time each step as one call. The name
        is that of the class of the step's function, or for a kernel any that you like. is_backward
-       is `Config.in_backward`.
+       is `Config.in_backward`. A step takes and gives bare arrays, and its bytes count as a call's.
     3. Do not time the backward of a compiled piece as a whole, since its plan reports the steps.
     """,
     covers="""

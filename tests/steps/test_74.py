@@ -100,8 +100,8 @@ part(
 
     - a copy of f with its settings and notes, but none of its links;
     - the positions of f's inputs, and the `needs_grad` of each output;
-    - the arrays of f's outputs, but only if f is not *pure*, as step 65 defined that. Zeros stand
-      in for an output that has been freed.
+    - the arrays of f's outputs, but only if f is not *pure*, as step 65 defined that (the course's
+      test is `lazy.passes.is_pure`). Zeros stand in for an output that has been freed.
 
     `replay(tape, inputs)` starts from a list of variables, and returns the whole list of values.
     For each entry it takes a fresh copy of the function, and calls it. But if arrays were kept, it
@@ -351,7 +351,7 @@ part(
     are kept.
 
     - `DropoutMask` gives a function that makes the same mask again, from an array of booleans.
-    - The function that moves batch norm's statistics gives one that only lets x through.
+    - The function that moves batch norm's statistics gives an `Identity`, which lets x through.
     """,
     covers="functions/regularization.py",
     takes={"Function.encore": 1, "entry_for": 2},
