@@ -1,6 +1,9 @@
 """Exercises of lesson 78."""
 
+import sys
+import traceback
 import tracemalloc
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,7 @@ from .registry import Wrong, exercise
 
 
 def _same(given: str, got: Any, right: Any, advice: str = "") -> None:
-    if got != right:
+    if isinstance(got, np.ndarray) or got != right:
         raise Wrong(f"{given} gave {got!r}, not {right!r}. {advice}".strip())
 
 
@@ -143,8 +146,12 @@ def row_groups(lines, W):
     reason="The count rises along every path through a product of W, so equals are independent.",
     mistakes={
         _ROWS.replace("        behind[name]", "            behind[name]"): "cannot run together",
-        _ROWS.replace("max(", "min("): "cannot run together",
+        _ROWS.replace("max(", "sum("): "gave [['a', 'd'], ['c'], ['f'], ['g']]",
         _ROWS.replace("inputs[1] == W", "W in inputs"): "not [['a', 'd'], ['c', 'g'], ['f']]",
+    },
+    harmless={
+        "behind.get(x, 0) -> behind.get(x, 1)": "Every count is 1 higher, so equals stay equal.",
+        "count += 1 -> count += 2": "Every count is doubled, so equals stay equal.",
     },
 )
 def row_groups(answer: Any) -> None:
@@ -164,8 +171,8 @@ def row_groups(answer: Any) -> None:
     ]
     for W, right in [("W", [["a", "d"], ["c", "g"], ["f"]]), ("U", [["u", "v"]]), ("V", [])]:
         got = answer(lines, W)
-        is_early = isinstance(got, list) and any("a" in group and "c" in group for group in got)
-        is_early |= isinstance(got, list) and any("c" in group and "f" in group for group in got)
+        groups = [g for g in got if isinstance(g, list)] if isinstance(got, list) else []
+        is_early = any("c" in group and ("a" in group or "f" in group) for group in groups)
         advice = "A product and one that is computed from it cannot run together." * is_early
         _same(f"For {W}, the lines {lines}", got, right, advice)
 
@@ -250,7 +257,8 @@ def fewest_loops(answer: Any) -> None:
     ]
     for shape, steps, right in cases:
         got = answer(shape, steps)
-        is_idle = isinstance(got, list) and any(np.ravel(loop)[0] == 1 for loop in got)
+        idle = [(size, step) for size, step in zip(shape, steps) if size == 1]
+        is_idle = isinstance(got, list) and any(loop in got for loop in idle)
         advice = "An axis of size 1 needs no loop." if is_idle else ""
         _same(f"The shape {shape} with the steps {steps}", got, right, advice)
 
@@ -289,7 +297,7 @@ def blocks_for(answer: Any) -> None:
     ]
     for lives, right in cases:
         got = answer(lives)
-        is_hasty = right == [0, 1, 0] and got == [0, 0, 0]
+        is_hasty = right == [0, 1, 0] and isinstance(got, list) and got == [0, 0, 0]
         advice = "In its last step a value is still being read." if is_hasty else ""
         _same(f"The lives {lives}", got, right, advice)
 
@@ -367,22 +375,43 @@ class Borrowed:
     reason="A thing is either in the list or in one loan, and so never has two users.",
     mistakes={
         _BORROWED.replace("idle.pop()", "idle[-1]"): "Two loans",
-        _BORROWED.replace("__del__", "close"): "`__del__`",
+        _BORROWED.replace("__del__", "close"): "no `__del__`",
         _BORROWED.replace("self.idle = idle", "self.idle = list(idle)"): "that very list",
     },
     guard_inputs=False,
 )
 def borrowed(answer: Any) -> None:
+    # Python only prints an error in `__del__`, and goes on. We need it, to name its line.
+    errors: list[Any] = []
+
+    def drop(loans: list[Any], i: int) -> None:
+        del loans[i]
+        if errors:
+            raise errors[0]
+
+    hook, sys.unraisablehook = sys.unraisablehook, lambda event: errors.append(event.exc_value)
+    try:
+        _lend(answer, drop)
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)  # ends the other loans, while we still listen
+        raise
+    finally:
+        sys.unraisablehook = hook
+
+
+def _lend(answer: Any, drop: Callable[[list[Any], int], None]) -> None:
     idle, new = ["a", "b"], iter("cdefgh")
     loans = [answer(idle, lambda: next(new)) for _ in range(3)]
     things = [getattr(loan, "thing", None) for loan in loans]
     advice = "Two loans have the same thing." if things[0] == things[1] == "b" else ""
     _same("Three loans from ['a', 'b'], where `make` gives 'c',", things, ["b", "a", "c"], advice)
     _same("Looking at the list while they are out", idle, [])
-    del loans[0]
+    drop(loans, 0)
     advice = "" if idle else "`__del__` must put the thing back in that very list."
+    if not hasattr(answer, "__del__"):
+        advice = "Your class has no `__del__`, which Python calls when an object goes."
     _same("Dropping the first, and looking at the list,", idle, ["b"], advice)
-    del loans[1]
+    drop(loans, 1)
     _same("Dropping the last as well", idle, ["b", "c"])
 
 
