@@ -124,9 +124,11 @@ part(
       which are computed from its other values. It returns a program that uses those in their
       place, and leaves the old graph as it is. Settle each of the program's values in turn:
 
-      1. If y is in `better`, settle `better[y]`, and y stands for what that stands for.
-      2. Otherwise settle the inputs of y's node, and then add that node: as it is if they all
-         stand for themselves, or else a copy on their stand-ins.
+      1. An input of the program stands for itself, even if it has a node, as a value that was
+         saved for a backward pass has. So does a variable with no node, such as a new number.
+      2. If y is in `better`, settle `better[y]`, and y stands for what that stands for.
+      3. Otherwise settle the inputs of y's node, and then add that node: as it is if they all
+         stand for themselves, or else a copy on their stand-ins, made as in step 65's `rewrite`.
 
       Use a stack, since a long chain is too deep for recursion. Last, drop the nodes that are pure
       and that nothing needs.
@@ -222,7 +224,8 @@ part(
     2. Take the products that are *small*, of at most 2**22 multiplications, and whose right input
        is not computed. Group them by their left input and by their *stretch*, which is the number
        of nodes before them that are not pure.
-    3. Merge each group of two or more. Join the same matrices only once, for all the groups.
+    3. Merge each group of two or more. Join the same matrices only once for all the groups of a
+       stretch. An effect may change them, so the next stretch needs a join of its own.
     """,
     covers="""
     Function.is_view functions/indexing.py functions/reductions.py functions/shapes.py
@@ -486,7 +489,9 @@ part(
     - `prepare(xs, ys)` returns a call, from `bind`, that computes the arrays ys from xs. Write a
       `for` for each of `axes_for(loop.shape, [*xs, *ys])`, the first from `start` to `stop`. Inside
       go the reads, the body and the writes, as in step 66 but at each array's `place`. The supplied
-      `kernel_source(loop.parameters(), lines)` wraps them. Keep the source for each set of strides.
+      `kernel_source(loop.parameters(), lines)` wraps them. Your lines open and close their own
+      braces, and have `#pragma omp simd` before the last `for`.
+    - Keep the source for each set of strides, so that it is written only once.
     - The property `source` is the last such source, or else the one for arrays in plain order.
     """,
     covers="Nest",
@@ -710,10 +715,11 @@ part(
     "loose",
     """
     Some values are *loose*: they have another array in each run, so their calls are prepared
-    afresh, and their views are made again. A workspace keeps none of them after a run.
+    afresh, and their views are made again. A workspace keeps none of them after a run, and their
+    ids are not in its `steady`.
 
-    - An input is loose if it has over 2**17 bytes, or is `volatile`. It is read where it lies, and
-      is copied only if it is not contiguous.
+    - An input that would be copied in is loose if it has over 2**17 bytes, or is `volatile`. It is
+      read where it lies, and is copied only if it is not in plain order (C-contiguous).
     - A view of a loose value is loose.
     - A handed result of over 2**17 bytes, unless it is a view, is written straight into the array
       that the caller gets. If it is handed twice, the second is a copy.
@@ -782,7 +788,7 @@ part(
 
     `after` may be the loan of an earlier call. Then pass the `steady` of that call's workspace to a
     new one. As it will read those very arrays, it must be idle in a list of its own, which the
-    earlier workspace keeps for this plan.
+    earlier workspace keeps for this plan. Ignore an `after` that is no loan.
     """,
     covers="Loan Schedule.__call__",
     takes={"Workspace.__init__": 1},
@@ -866,10 +872,11 @@ part(
     "backward",
     """
     Plan each piece's backward in the same way, with `speed_up(program, True)`. All its results are
-    handed. `Compiled.backward` passes its saved loan as `after`.
+    handed. `Compiled.backward` passes its saved list as `after`: a loan, or else a plain list.
 
     Anything else that reads saved arrays may keep them for longer than the loan lasts, and so gets
-    a deep copy: a backward plan that is no schedule, and the replay under `create_graph`.
+    a deep copy: a backward plan that is no schedule, the replay under `create_graph`, and
+    `Compiled.forward`, which moves them to a new list.
     """,
     covers="compiler/pieces.py Trace.backward",
     where={

@@ -95,7 +95,7 @@ part(
     1. The output moves in the innermost loop: fold each element straight into it.
     2. It stands still there, and moves in every other loop: fold into a local total, which is
        started before the innermost loop and stored after it. Name that in the pragma, as in
-       `#pragma omp simd reduction(+:total0)`.
+       `#pragma omp simd reduction(+:total0)`, or `reduction(max:total0)` for a maximum.
     3. It stands still there and in another loop: as in 2, but fold the total into the output.
 
     In cases 1 and 3 the kernel must first fill the output with the starting value. Such a kernel
@@ -153,7 +153,8 @@ part(
       result? A mean that only inherits from a sum declares none.
     - `loop_shape(node)` is the shape of such a node's input, and of any other node's result.
     - In `describe_loop`, such a node adds no line. Its result's port has the name of its operand,
-      the shape from `folded`, and the `fold`. The loop runs over `loop_shape`.
+      the shape from `folded`, and the `fold`. The loop runs over `loop_shape`. An operand that no
+      line computes is an input of the loop, as for any other node.
     """,
     covers="core.py functions/reductions.py can_fold loop_shape describe_loop",
     where={
@@ -244,6 +245,8 @@ part(
         pooling            first: y = -INFINITY        inside: y = pixel, if that is larger or nan
         its backward       first: open = 1             inside: if open and the pixel equals y,
                                                        add gy to its gradient, and set open = 0
+
+    `open` is a flag for each channel, so in C it is an element of a local array.
     """,
     covers="compiler/windows.py",
     where={"compiler/windows.py": "Make the file, with `element` and the table."},
@@ -273,8 +276,11 @@ part(
                     h = oh * SH + i - PH, and w = ow * SW + j - PW
                     for each channel c: `inside` if (h, w) is in the image, or else `outside`
 
+    Wrap the lines with `kernel_source`, and `bind` them with a round for each image.
+
     On the planned route, `make_steps` gives such a kernel to each node that has a recipe, if its
-    arrays are all float32 or all float64. Any other node stays as it is.
+    arrays are all float32 or all float64. The new step has it as its `run`, and no `f`, and a name
+    such as `kernel[Pooling]`. Any other node stays as it is.
     """,
     covers="Sliding with_kernel",
     takes={"make_steps": 1},
@@ -462,8 +468,8 @@ part(
     "spell-out",
     """
     Define `Peak(axis, keepdims)` in `compiler`, a function that gives the largest value along some
-    axes (lesson 79e). It has a `describe` and a `folded`, as a sum does, and its `fold` is "max".
-    It needs no backward.
+    axes (lesson 79e). It has a `forward`, a `describe` and a `folded`, as a sum does, and its
+    `fold` is "max". It needs no backward.
 
     Define the pass `spell_out(program)`, and run it first in `speed_up`. It replaces each of these
     functions, if its first input and its result are both float32 or both float64. With
