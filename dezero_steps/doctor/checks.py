@@ -55,7 +55,7 @@ CHECKS = (
         "compiler",
         False,
         (
-            "Lesson 66 needs one. Install gcc or clang as cc, or set CC to its path.",
+            "From lesson 66, jit needs one. Install gcc or clang as cc, or set CC to its path.",
             "Debian or Ubuntu: sudo apt install build-essential. macOS: xcode-select --install",
             "Windows: install MinGW-w64, and set CC to gcc. Microsoft's cl will not do.",
         ),
