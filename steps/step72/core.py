@@ -19,6 +19,7 @@ from .config import no_grad as no_grad
 from .config import test_mode as test_mode
 from .config import using_config as using_config
 from .guards import copying, numpy_calls, versions
+from .guards.reports import check_has_graph
 
 Array = np.ndarray
 Axes = int | tuple[int, ...] | None  # one axis, several, or all of them
@@ -111,6 +112,7 @@ class Variable:
         """
         level = Config.level
         level.before_backward()
+        check_has_graph([self])
         if self.grad is None:
             self.grad = Constant(np.ones_like(self.data, dtype=float_type(self.data.dtype)))
 

@@ -9,7 +9,7 @@ from . import cuda
 from . import functions as F
 from .config import Config, no_grad, using_config
 from .core import Constant, Function, Operand, Variable, as_input, as_tuple, float_type
-from .guards.reports import warn
+from .guards.reports import check_has_graph, warn
 
 Grads = dict[Variable, Variable]
 
@@ -103,6 +103,7 @@ def grad(
     Config.level.before_backward(xs)
     if not all(x.needs_grad for x in xs):
         raise ValueError("one of xs is a constant, and has no gradient: use Variable(x.data)")
+    check_has_graph(ys, xs)
     _check_used(ys, xs)
     for y in ys:
         if y.intercept is not None and not Config.level.is_tracing:

@@ -20,7 +20,7 @@ from .config import no_grad as no_grad
 from .config import test_mode as test_mode
 from .config import using_config as using_config
 from .guards import copying, numpy_calls, versions
-from .guards.reports import warn
+from .guards.reports import check_has_graph, warn
 
 Array = np.ndarray
 Axes = int | tuple[int, ...] | None  # one axis, several, or all of them
@@ -114,6 +114,7 @@ class Variable:
         """
         level = Config.level
         level.before_backward()
+        check_has_graph([self])
         if is_frozen([self]):
             warn("all that this comes from is frozen, so nothing gets a gradient: call unfreeze")
         if self.grad is None:

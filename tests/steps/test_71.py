@@ -744,8 +744,10 @@ part(
         "gradients.py": "Look at `xs` before the pass begins.",
     },
     extra="""
-    A higher derivative may rightly be zero. So `grad` does not warn of a variable that an earlier
-    call found to be used.
+    - A higher derivative may rightly be zero. So `grad` does not warn of a variable that an earlier
+      call found to be used.
+    - `Variable.backward` and `grad` call the supplied `check_has_graph(ys, xs=())` as they begin.
+    - Batch norm writes into its running averages, so it calls `mark_changed` on both.
     """,
 )
 
@@ -801,6 +803,34 @@ def test_a_second_derivative_may_be_zero(dz):
     (slope,) = dz.grad([h * x], [h], create_graph=True)
     with silence(dz, "a second derivative that is zero"):
         expect("the second derivative", dz.grad([slope], [h])[0], [0])
+
+
+@pytest.mark.extra
+def test_a_backward_pass_with_no_graph_warns(dz):
+    """Neither a result from `no_grad` nor a plain gradient knows where it came from."""
+    x = V(dz, [2])
+    with dz.no_grad():
+        y = x * x
+    with warning_at(dz, "y.backward()"):
+        y.backward()
+    (slope,) = dz.grad([x * x], [x])
+    with warning_at(dz, "dz.grad([slope], [x])"):
+        dz.grad([slope], [x])
+    with silence(dz, "a leaf, a result's slope in itself, and a constant slope that has a graph"):
+        x.backward()
+        dz.grad([y], [y])
+        dz.grad(dz.grad([x + 1], [x], create_graph=True), [x])
+
+
+@pytest.mark.extra
+def test_moving_a_running_average_is_a_change(dz):
+    """The product's backward reads the variance, which training has moved since."""
+    norm, x = dz.layers.BatchNorm(), V(dz, [[0], [2]])
+    norm(x)
+    y = x * norm.avg_var
+    norm(x)
+    with warning_at(dz, "y.backward()"):
+        y.backward()
 
 
 part(

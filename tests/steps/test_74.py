@@ -405,3 +405,24 @@ def test_no_array_of_floats_is_kept_for_them(dz, name):
     y.backward()
     if name == "dropout":
         expect("the gradient times x, which is the result", x.grad.data * x.data, y.data)
+
+
+@pytest.mark.snapshot_only
+def test_averages_that_move_before_the_replay_are_noticed(dz):
+    """Test mode reads batch norm's averages, and a replay would read the new ones."""
+    norm, x = dz.layers.BatchNorm(), dz.Variable(np.array([[0.0], [2.0]]))
+
+    def tested_and_trained(x):
+        with dz.test_mode():
+            y = norm(x)
+        norm(x * 10)
+        return y
+
+    norm(x)
+    slope = (norm.avg_var.item() + norm.eps) ** -0.5
+    expect("the slope", dz.grad([dz.checkpoint(tested_and_trained, x)], [x])[0], [[slope]] * 2)
+    with dz.test_mode():
+        y = dz.checkpoint(norm, x)
+    norm(x)
+    with pytest.warns(dz.GradientWarning, match="avg_"):
+        y.backward()

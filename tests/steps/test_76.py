@@ -347,9 +347,15 @@ part(
     is not recorded. Its outputs have no creator, and their `requires_grad` is False. All other
     calls are recorded as before, also those on constants alone.
     """,
-    covers="core.py",
-    where={"core.py": "Add the rule to `Function.__call__`."},
-    extra="`backward` on a frozen result gives a `GradientWarning`, since nothing can be learned.",
+    covers="core.py Trace.call",
+    where={
+        "core.py": "Add the rule to `Function.__call__`.",
+        "compiler/compiled.py": "For the extras: apply it to each piece of a compiled call.",
+    },
+    extra="""
+    - `backward` on a frozen result gives a `GradientWarning`, since nothing can be learned.
+    - The rule holds for a function under `jit` too.
+    """,
     hint="The outputs must count as frozen themselves, or the very next call is recorded again.",
 )
 
@@ -373,6 +379,17 @@ def test_a_variable_still_gets_its_gradient(dz):
     dz.functions.sum(layer.freeze()(x)).backward()
     expect("x.grad through a frozen layer", x.grad, np.ones((2, 3)) @ layer.W.data.T, atol=1e-6)
     expect("tanh of an array has a creator", dz.functions.tanh(X).creator is not None, True)
+
+
+@pytest.mark.extra
+def test_compiled_frozen_work_leaves_no_graph(dz):
+    """A compiled call joins the graph by itself, and not through `Function.__call__`."""
+    (layer,), x = layers(dz, 1), dz.Variable(X)
+    fast = dz.jit(lambda x: x @ layer.freeze().W)
+    expect("the creator of a compiled frozen layer's output", fast(X).creator, None)
+    expect("its requires_grad", fast(X).requires_grad, False)
+    dz.functions.sum(fast(x)).backward()
+    expect("x.grad through it", x.grad, np.ones((2, 3)) @ layer.W.data.T, atol=1e-6)
 
 
 @pytest.mark.extra

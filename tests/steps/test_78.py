@@ -229,7 +229,7 @@ part(
     """,
     covers="""
     Function.is_view functions/indexing.py functions/reductions.py functions/shapes.py
-    stretches SMALL is_small joiner cut_up merge_columns
+    stretches SMALL is_small joiners cut_up merge_columns
     """,
     where={
         "core.py": "Add `Function.is_view`.",
@@ -259,6 +259,15 @@ def test_products_with_one_left_input_are_merged(dz):
     expect("the products that are left of six", products(dz, nodes), 2)
     joins = sum(isinstance(node.f, type(dz.functions.concat([x, h]).node.f)) for node in nodes)
     expect("the joins", joins, 1, wrong={2: "Each group joined the matrices for itself."})
+
+
+def test_a_join_is_not_used_past_an_effect(dz):
+    """The effect adds 1 to B, so the last two products need a new join."""
+    merge, (x, A, B) = piece(dz, "merge_columns"), blanks(dz, (2, 2), (2, 2), (2, 2))
+    nodes = nodes_of(merge(program_of(dz, x @ A, x @ B, effect(dz, B), x @ A, x @ B)))
+    expect("the products that are left of four", products(dz, nodes), 2)
+    joins = sum(isinstance(node.f, type(dz.functions.concat([x, A]).node.f)) for node in nodes)
+    expect("the joins", joins, 2, wrong={1: "The join from before the effect was used after it."})
 
 
 def test_some_columns_must_stay_apart(dz):

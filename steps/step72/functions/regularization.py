@@ -71,6 +71,8 @@ class TrackStatistics(Function):
         variance = x.var(axis=self.axes, ddof=1 if x.size > x.shape[1] else 0)
         self.mean.data[...] += (1 - self.decay) * (x.mean(axis=self.axes) - self.mean.data)
         self.var.data[...] += (1 - self.decay) * (variance - self.var.data)
+        self.mean.mark_changed()
+        self.var.mark_changed()
         return x
 
     def backward(self, gy: Variable) -> Variable:

@@ -6,8 +6,9 @@ import linecache
 import os
 import sys
 import warnings
+from collections.abc import Sequence
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # The files whose lines are of no interest to a user: ours, and two of Python's.
 NOT_THEIRS = (
@@ -51,3 +52,12 @@ def user_line() -> Line:
 def warn(message: str) -> None:
     """Give a `GradientWarning` that points at the user's line, and not at ours."""
     warnings.warn(message, GradientWarning, stacklevel=user_frame()[1])
+
+
+def check_has_graph(ys: Sequence[Any], xs: Sequence[Any] = ()) -> None:
+    """Warn of a backward pass that starts only from values which were computed with no graph."""
+    if ys and all(getattr(y, "is_result", False) and not y.creator and y not in xs for y in ys):
+        warn(
+            "this was computed with no graph, so no gradient can flow back from it. Compute it "
+            "outside no_grad or, if it is itself a gradient, with create_graph=True"
+        )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..config import Config
-from ..core import Array, Variable
+from ..core import Array, Variable, is_frozen
 from ..lazy.executor import Plan
 from ..lazy.nodes import node_of
 from ..lazy.passes import Program, is_pure, remove_dead_code, run_passes
@@ -95,8 +95,13 @@ class Trace:
             real[y] = Variable(array.copy() if y in self.to_copy else array, y.name)
             real[y].needs_grad, real[y].is_result = y.needs_grad, True
         for piece in filter(lambda piece: piece.inputs, self.pieces):
+            inputs = [real.get(x, x) for x in piece.inputs]
             outputs = [real[y] for y in piece.outputs]
-            Compiled(piece, saved).record([real.get(x, x) for x in piece.inputs], outputs)
+            if is_frozen(inputs):
+                for output in outputs:
+                    output.needs_grad, output.freezes, output.is_result = False, True, False
+                continue
+            Compiled(piece, saved).record(inputs, outputs)
             for y, output in zip(piece.outputs, outputs):
                 if y.creator is None:
                     output.creator = None

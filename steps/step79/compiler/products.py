@@ -30,9 +30,11 @@ def is_small(node: Node) -> bool:
     return node.inputs[0].size * node.inputs[1].shape[1] <= SMALL
 
 
-def joiner() -> Callable[[tuple[Variable, ...], int], Variable]:
-    """Make a `concat` that joins the same variables only once, as all time steps' weights are."""
-    return functools.cache(F.concat)
+def joiners(program: Program) -> dict[Node, Callable[[tuple[Variable, ...], int], Variable]]:
+    """Give each node a `concat` that joins the same variables only once in its stretch."""
+    stretch = stretches(program)
+    joins = {number: functools.cache(F.concat) for number in set(stretch.values())}
+    return {node: joins[number] for node, number in stretch.items()}
 
 
 def cut_up(whole: Variable, nodes: Sequence[Node], axis: int) -> dict[Variable, Variable]:
@@ -59,11 +61,12 @@ def merge_columns(program: Program) -> Program:
         if not node.f.declares("is_view") or node.inputs[0] in computed:
             computed.update(node.outputs)  # what is left is ready from the start, as weights are
     better: dict[Variable, Variable] = {}
-    join = joiner()
+    joins = joiners(program)
     with building():
         for (x, _), nodes in groups.items():
             if len(nodes) > 1:
-                better |= cut_up(x @ join(tuple(node.inputs[1] for node in nodes), 1), nodes, 1)
+                weights = joins[nodes[0]](tuple(node.inputs[1] for node in nodes), 1)
+                better |= cut_up(x @ weights, nodes, 1)
     return patch(program, better)
 
 
@@ -127,11 +130,11 @@ def merge_sums(program: Program) -> Program:
         for x, node in makers.items()
         if is_product(node) and (is_small(node) or len(node.inputs[1]) <= THIN)
     }
-    better, join = {}, joiner()
+    better, joins = {}, joiners(program)
     with building():
         for y, terms in long_sums(program, makers).items():
             if len(pairs := [products[x] for x in terms if x in products]) > 1:
-                left, right = zip(*pairs)
+                (left, right), join = zip(*pairs), joins[node_of(y)]
                 others = [x for x in terms if x not in products]
                 better[y] = sum(others, start=join(left, 1) @ join(right, 0))
     return patch(program, better)
