@@ -7,7 +7,6 @@ import csv
 import json
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -68,12 +67,13 @@ def main(students: int, jobs: int) -> None:
         command = f"grade class --step 16 --jobs {jobs} --csv m.csv --feedback pages --json json"
         start = time.perf_counter()
         subprocess.run([sys.executable, "-m", "dezero_steps", *command.split()], cwd=folder)
-        wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        wall, used = time.perf_counter() - start, os.times()
         with open(folder / "m.csv", encoding="utf-8-sig", newline="") as file:
             results = Counter(row["result"] for row in csv.DictReader(file))
     click.echo(
         f"{students} students, {dict(results)}: {wall:.0f} s on the clock, and "
-        f"{used.ru_utime + used.ru_stime:.0f} s of CPU time. The load was {os.getloadavg()[0]:.1f}."
+        f"{used.children_user + used.children_system:.0f} s of CPU time. "
+        f"The load was {os.getloadavg()[0]:.1f}."
     )
 
 

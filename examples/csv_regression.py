@@ -35,7 +35,12 @@ def read_table(path: Path, target: str, ignore: list[str], delimiter: str) -> np
         raise ValueError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+        try:
+            rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+        except csv.Error as error:
+            raise ValueError(
+                f"line {reader.line_num}: {error}. Check its quotes, and --delimiter"
+            ) from error
     names = [name.strip() for name in rows.pop(0)[1]] if rows else []
     for name in (target, *ignore):
         if name not in names:
@@ -93,7 +98,7 @@ def main() -> None:
         table = read_table(options.file, options.target, options.ignore, delimiter)
     except UnicodeDecodeError as error:
         raise SystemExit(f"{options.file} is not UTF-8: save it as 'CSV UTF-8'.") from error
-    except (OSError, ValueError, csv.Error) as error:
+    except (OSError, ValueError) as error:
         raise SystemExit(f"Cannot use {options.file}: {error}") from error
 
     print(f"{len(table)} rows, {table.shape[1] - 1} input(s)")

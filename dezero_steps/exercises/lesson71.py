@@ -54,6 +54,10 @@ def changed_since(events, name):
         _CHANGED.replace("> recorded_at", ">= recorded_at"): "just before the call",
         _CHANGED.replace("stamps[who] = version", "stamps.setdefault(who, version)"): "last change",
     },
+    harmless={
+        "(0, {}) -> (1, {})": "Only the order of the readings counts.",
+        "version += 1 -> version += 2": "Only the order of the readings counts.",
+    },
 )
 def changed_since(answer: Any) -> None:
     a, b, w = (("change", name) for name in "abw")
@@ -163,6 +167,10 @@ def clip_weights(param, limit):
         def clip_weights(param, limit):
             param.data = np.clip(param.data, -limit, limit)
         """: "a new array",
+    },
+    harmless={
+        "np.clip(param.data, -limit, limit, out=param.data) -> "
+        "np.clip(-limit, param.data, limit, out=param.data)": "Both take the larger of the two.",
     },
     guard_inputs=False,
 )
@@ -370,6 +378,12 @@ def looks_like_probabilities(scores):
         _LOOKS.replace("np.all(scores >= 0) and ", ""): "is negative",
         _LOOKS.replace("np.all(np.abs", "np.any(np.abs"): "Only one row",
         _LOOKS.replace("<= 0.001", "== 0"): "within 0.001",
+    },
+    harmless={
+        "np.abs(scores.sum(axis=1) - 1) <= 0.001 -> np.abs(scores.sum(axis=1) - 1) < 0.001": (
+            "No sum differs from 1 by exactly that float."
+        ),
+        "scores.sum(axis=1) - 1 -> 1 - scores.sum(axis=1)": "The absolute value is taken.",
     },
 )
 def looks_like_probabilities(answer: Any) -> None:

@@ -1,6 +1,7 @@
 """A snapshot's code, by file and by symbol. Snapshots are parsed here, never imported."""
 
 import ast
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -70,9 +71,15 @@ def blocks(snapshot: Files) -> list[Block]:
     return [block for file, text in snapshot.items() for block in _cut(file, text)]
 
 
+@functools.lru_cache(maxsize=2048)
+def _symbols(text: str) -> tuple[tuple[str, int], ...]:
+    """Most of a snapshot's files are those of the step before, so each text is parsed once."""
+    return tuple(_ends(ast.parse(text).body))
+
+
 def _cut(file: str, text: str) -> Iterator[Block]:
     try:
-        ends = list(_ends(ast.parse(text).body))
+        ends = list(_symbols(text))
     except SyntaxError as error:
         raise CourseError(f"Cannot read {file}, line {error.lineno}: {error.msg}.") from error
     lines = text.removesuffix("\n").split("\n") if text else []
@@ -134,9 +141,9 @@ def matching(among: list[Block], symbol: str) -> list[Block]:
 
 def find(step: Step, symbol: str) -> list[Block]:
     """The blocks of a symbol or a file, or an error that helps to find it."""
-    among = blocks(files(step))
-    if found := matching(among, symbol):
+    if found := _look_up(step, symbol):
         return found
+    among = blocks(files(step))
     problem = f"Step {step.number} has no {symbol!r}"
     for later in catalog.steps()[step.number :]:
         if later.path.exists() and _has(later, symbol):
@@ -147,12 +154,16 @@ def find(step: Step, symbol: str) -> list[Block]:
     raise BadSymbol(f"{problem}.{suggestion(symbol, names + [b.file for b in among])}")
 
 
-def _has(step: Step, symbol: str) -> bool:
-    # Parsing every later step would take seconds, so skip the files that never mention the name.
+def _look_up(step: Step, symbol: str) -> list[Block]:
+    # Parsing a whole snapshot is slow, so skip the files that never mention the name.
     word = symbol.removesuffix(".py").rpartition(".")[2]
     likely = {file: text for file, text in files(step).items() if word in file + text}
+    return matching(blocks(likely), symbol)
+
+
+def _has(step: Step, symbol: str) -> bool:
     try:
-        return bool(matching(blocks(likely), symbol))
+        return bool(_look_up(step, symbol))
     except CourseError:  # it is there twice
         return True
 

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from dezero_steps import catalog
 from dezero_steps.exercises.checker import judge
 from dezero_steps.exercises.registry import find
 from tests.exercises.answers import answer_in, every_exercise
@@ -103,7 +104,7 @@ def test_a_half_finished_answer_is_judged_or_told_of_its_dots(body, outcome, wor
 
 @every_exercise
 def test_another_steps_classes_are_named_if_they_make_an_answer_fail(item):
-    for step in set(re.findall(r"step(\d\d)", item.solution)):
+    for step in set(re.findall(r"step(\d\d)", item.solution)) - {str(len(catalog.steps()))}:
         other = f"step{int(step) + 1:02}"
         verdict = verdict_on(item, item.solution.replace(f"step{step}", other))
         assert verdict.outcome == "correct" or f"dezero_steps.{other}`" in verdict.explanation

@@ -19,6 +19,8 @@ FORMULAS = {
     "sin, cos": lambda F, x, y: F.sin(x) * F.cos(y),
     "tanh, sigmoid": lambda F, x, y: F.tanh(x) + F.sigmoid(y),
     "relu, leaky_relu": lambda F, x, y: F.relu(x) + F.leaky_relu(y, -0.5),
+    "maximum, minimum": lambda F, x, y: F.maximum(x, y) - F.minimum(x, y * 2),
+    "softplus": lambda F, x, y: F.softplus(x) * y,
     "pow 2, 3": lambda F, x, y: x**2 * y**3,
     "pow 0.5, -1": lambda F, x, y: x**0.5 * y**-1,
     "pow 0, -2.5": lambda F, x, y: x**0 * y**-2.5,

@@ -105,11 +105,9 @@ def main(command, path, moment=None):
     dz = catalog.steps()[-1].load()
     if command == "fixture":
         run = fixture_run(dz)
-        for _ in zip(range(6), updates(dz, run)):
-            pass
-        dz.save_state(path, *run.parts, extra={"猫": (1, None), 2: np.float32(0.5)})
-        for _ in updates(dz, run):
-            pass
+        for done, _ in enumerate(updates(dz, run), 1):
+            if done == 6:
+                dz.save_state(path, *run.parts, extra={"猫": (1, None), 2: np.float32(0.5)})
         Path(path).with_suffix(".json").write_text(f"{run.losses[12:]}\n")
         return
 

@@ -83,5 +83,6 @@ def test_a_function_that_describes_itself_is_never_tried_out(dz):
 
 def test_nothing_is_learnt_by_catching_every_error():
     files = source.files(catalog.steps()[-1])
-    code = "".join(text for name, text in files.items() if name != "utils/hub.py")  # a download
+    libraries = ("utils/hub.py", "cuda.py")  # these say why a download or a GPU does not work
+    code = "".join(text for name, text in files.items() if name not in libraries)
     assert re.findall(r"except Exception|except:|pickle\.dumps|suppress\(Exception", code) == []

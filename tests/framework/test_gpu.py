@@ -165,6 +165,9 @@ LAYERS = {  # how to make it, and its input
     "BatchNorm": (lambda L: L.BatchNorm(), floats(4, 3, 2, 2)),
     "RNN": (lambda L: L.RNN(4), floats(2, 3)),
     "LSTM": (lambda L: L.LSTM(4), floats(2, 3)),
+    "GRU": (lambda L: L.GRU(4), floats(2, 3)),
+    "Conv1d": (lambda L: L.Conv1d(4, 3, 2, 1), floats(2, 3, 5)),
+    "GroupNorm": (lambda L: L.GroupNorm(2), floats(2, 4, 3)),
     "EmbedID": (lambda L: L.EmbedID(5, 3), np.array([[0, 4, 4]])),
     "LayerNorm": (lambda L: L.LayerNorm(3), floats(2, 3)),
     "CausalSelfAttention": (lambda L: L.CausalSelfAttention(4, 2), floats(2, 3, 4)),
@@ -177,7 +180,7 @@ def subclasses(module, base):
 
 
 def test_every_layer_and_optimiser_is_listed(dz):
-    assert subclasses(dz.layers, dz.Layer) == set(LAYERS)
+    assert subclasses(dz.layers, dz.Layer) == {*LAYERS, "Group"}  # which has no forward
     assert subclasses(dz.optimizers, dz.optimizers.Optimizer) == set(OPTIMISERS)
 
 
@@ -241,7 +244,7 @@ def test_weights_load_into_a_new_layer_that_then_moves(dz, cupy, name, tmp_path)
 
 # Optimisers and hooks
 
-OPTIMISERS = ["SGD", "MomentumSGD", "AdaGrad", "AdaDelta", "Adam"]
+OPTIMISERS = ["SGD", "MomentumSGD", "AdaGrad", "AdaDelta", "Adam", "AdamW", "RMSprop"]
 HOOKS = {
     "none": lambda optimizers, layer: lambda params: None,
     "WeightDecay": lambda optimizers, layer: optimizers.WeightDecay(0.5),

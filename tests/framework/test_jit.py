@@ -37,6 +37,11 @@ def shared_cache(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("DEZERO_THREADS", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def small_updates_are_fused(dz, monkeypatch):
+    monkeypatch.setattr(dz.compiler.updates, "WORTH_A_LOOP", 0)
+
+
 @pytest.fixture
 def cache(dz, shared_cache, tmp_path, monkeypatch):
     """An empty cache, with no kernel in memory either."""
@@ -543,7 +548,9 @@ def optimise(dz, optimizer, arrays, rates=(0.1, 0.1, 0.1, 0.03)):
 
 
 @FLOATS
-@pytest.mark.parametrize("name", ["SGD", "MomentumSGD", "AdaGrad", "AdaDelta", "Adam"])
+@pytest.mark.parametrize(
+    "name", ["SGD", "MomentumSGD", "AdaGrad", "AdaDelta", "Adam", "AdamW", "RMSprop"]
+)
 def test_fused_updates_give_the_very_same_numbers(dz, name, dtype):
     arrays = [np.array(weights(shape, 0), dtype) for shape in [(7, 5), (), (0, 2), (1,)]]
     arrays.append(arrays[0].T)

@@ -89,7 +89,7 @@ def test_fused_updates_and_jit_resume(dz, path, tmp_path, monkeypatch):
 def test_a_killed_run_resumes_to_the_same_bits(dz, path):
     """Killed in an update, while a draft is half written, before the rename, and just after it."""
     command = [sys.executable, "-m", "tests.framework.runs", "train", path]
-    for moment in ["update_one:70", "save:500", "replace:2", "unlink:2"]:
+    for moment in ["update_one:70", "save:500", "replace:2", "unlink:1"]:
         ended = subprocess.run([*command, moment], cwd=catalog.ROOT, timeout=120)
         assert ended.returncode == -signal.SIGKILL
     drafts = [file.name for file in path.parent.iterdir() if file != path]

@@ -97,6 +97,7 @@ def test_no_answer_is_blamed_for_what_the_browser_lacks(ask, monkeypatch):
 def test_no_file_of_exercises_begins_by_importing_what_a_browser_lacks():
     """That would take all of a lesson's exercises from the website, for the sake of one."""
     present = sys.stdlib_module_names | {"dezero_steps", "graphviz", "numpy", "pygments"}
+    present |= {path.stem for path in (catalog.PACKAGE / "browser" / "stand_ins").iterdir()}
     for path in (catalog.PACKAGE / "exercises").glob("*.py"):
         for node in ast.parse(path.read_text("utf-8")).body:
             match node:

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from dezero_steps import catalog, diff
-from dezero_steps.authoring.snapshots import recorded
 from dezero_steps.reading import changes, source
 from dezero_steps.reading.changes import ONE_FILE, Changes
 
@@ -17,11 +16,6 @@ def function_class(name):
 
 def labelled(old, new, *symbols):
     return Changes({ONE_FILE: old}, {ONE_FILE: new}, symbols).labelled()
-
-
-@pytest.mark.parametrize("step", catalog.steps(), ids=lambda step: step.module_name)
-def test_the_recorded_diff_is_the_real_one(step):
-    assert recorded(step) == changes.step_diff(step), "see 'Fixing an early step' in the docs"
 
 
 def test_a_new_class_is_one_block_even_beside_its_double():

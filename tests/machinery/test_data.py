@@ -68,7 +68,7 @@ def test_the_text_is_plain_prose_within_1_mb():
 
 def test_each_bundled_file_has_a_section_in_the_readme():
     folder = data.PHOTO.parent
-    bundled = {path.name for path in folder.glob("[a-z]*")} - {"README.md"}
+    bundled = {path.name for path in folder.glob("[a-z]*") if path.suffix not in (".md", ".py")}
     readme = (folder / "README.md").read_text(encoding="utf-8")
     assert set(re.findall(r"^## ([\w.-]+)", readme, re.MULTILINE)) == bundled
 
