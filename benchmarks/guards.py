@@ -1,0 +1,34 @@
+"""What step 71's guards cost, and all that the later steps add to eager mode."""
+
+import statistics
+import time
+
+from dezero_steps import catalog
+
+from .problems import WORKLOADS
+from .with_dezero import Workloads
+
+STEPS = (70, 71, len(catalog.steps()))
+ROUNDS = 30
+
+
+def ratios(workload: str) -> list[float]:
+    """Time the steps in turn, and return each later one's median multiple of the first."""
+    runs = [getattr(Workloads(catalog.get_step(n).load()), workload)() for n in STEPS]
+    times: list[list[float]] = [[] for _ in runs]
+    for i in range(ROUNDS):
+        for run, record in list(zip(runs, times))[:: -1 if i % 2 else 1]:
+            start = time.perf_counter()
+            run()
+            record.append(time.perf_counter() - start)
+    return [statistics.median(t / t0 for t, t0 in zip(later, times[0])) for later in times[1:]]
+
+
+def main() -> None:
+    print(f"| Workload | Step {STEPS[1]} | Step {STEPS[2]} |\n| --- | ---: | ---: |")
+    for name in WORKLOADS:
+        print(f"| {name} |", *(f"{ratio:.2f} |" for ratio in ratios(name)))
+
+
+if __name__ == "__main__":
+    main()
