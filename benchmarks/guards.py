@@ -1,5 +1,6 @@
 """What step 71's guards cost, and all that the later steps add to eager mode."""
 
+import random
 import statistics
 import time
 
@@ -9,15 +10,15 @@ from .problems import WORKLOADS
 from .with_dezero import Workloads
 
 STEPS = (70, 71, len(catalog.steps()))
-ROUNDS = 30
+ROUNDS = 60
 
 
 def ratios(workload: str) -> list[float]:
-    """Time the steps in turn, and return each later one's median multiple of the first."""
+    """Time the steps in random order, and return each later one's median multiple of the first."""
     runs = [getattr(Workloads(catalog.get_step(n).load()), workload)() for n in STEPS]
     times: list[list[float]] = [[] for _ in runs]
-    for i in range(ROUNDS):
-        for run, record in list(zip(runs, times))[:: -1 if i % 2 else 1]:
+    for _ in range(ROUNDS):
+        for run, record in random.sample(list(zip(runs, times)), len(runs)):
             start = time.perf_counter()
             run()
             record.append(time.perf_counter() - start)
@@ -25,6 +26,7 @@ def ratios(workload: str) -> list[float]:
 
 
 def main() -> None:
+    random.seed(0)
     print(f"| Workload | Step {STEPS[1]} | Step {STEPS[2]} |\n| --- | ---: | ---: |")
     for name in WORKLOADS:
         print(f"| {name} |", *(f"{ratio:.2f} |" for ratio in ratios(name)))
