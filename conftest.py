@@ -19,6 +19,9 @@ from dezero_steps.errors import CourseError
 # The test processes fill the cores, so more threads would only wait for each other. BLAS reads
 # these as NumPy is imported, which is why this file does not import NumPy at its top.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+# Hundreds of tests start a Python, which would otherwise compile the course again each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def pytest_xdist_auto_num_workers() -> int:

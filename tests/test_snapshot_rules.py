@@ -122,6 +122,7 @@ def test_the_step_has_tests_and_each_that_ends_says_when_and_why(step):
 # Rule 4: a step's tests need that step.
 
 
+@pytest.mark.slow
 def test_each_step_that_changes_the_code_has_a_test_that_fails_on_the_step_before(tmp_path):
     report = tmp_path / "report.xml"
     options = ["-q", "--tb=no", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'temp'}"]

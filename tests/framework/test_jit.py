@@ -67,13 +67,14 @@ def affine(x):
 # Every function
 
 
+@pytest.mark.parametrize("third", [0, *(pytest.param(i, marks=pytest.mark.slow) for i in (1, 2))])
 @pytest.mark.parametrize("row", TRACEABLE, ids=lambda row: row.name)
-def test_functions_match_eager_mode(dz, row):
+def test_functions_match_eager_mode(dz, row, third):
     """Every case in float64, and every ninth in float32 too: each new kernel takes a build."""
     cases = [case for case in row.cases() if not case.random]
     for dtype, chosen in [(np.float64, cases), (np.float32, cases[3::9])]:
         convert = converter(dtype)
-        for case in chosen:
+        for case in chosen[third::3]:
             with about(row, case):
                 f = halved(dz, row, case, convert)
                 compare(dz, f, *map(convert, case.inputs), fused=False)

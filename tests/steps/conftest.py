@@ -29,8 +29,10 @@ def pytest_generate_tests(metafunc):
         return
     first = step_of(metafunc.definition)
     steps = [step for step in catalog.steps() if holds_on(metafunc.definition, step.number)]
+    between = []  # the steps after the first and before the last, which are most of the work
     if not metafunc.config.getoption("step", None):  # there is no need to try the same code twice
         steps = steps[:1] + [step for step in steps[1:] if step.number not in UNCHANGED]
+        between = steps[1:-1]
     versions = [(step, None) for step in steps]
     if os.environ.get("DEZERO_STEPS_ON_PREVIOUS"):  # to show that each step's tests need that step
         versions = [(step, None) for step in catalog.steps()[max(first - 2, 0) : first - 1]]
@@ -40,8 +42,15 @@ def pytest_generate_tests(metafunc):
         if part in plan.parts and not test.is_extra:
             if part is not plan.parts[-1] or any(other.optional for other in plan.parts):
                 versions.insert(0, (steps[0], part.name))
-    ids = [step.module_name + (f"-after-{part}" if part else "") for step, part in versions]
-    metafunc.parametrize("dz", versions, ids=ids, indirect=True)
+    cases = [
+        pytest.param(
+            (step, part),
+            id=step.module_name + (f"-after-{part}" if part else ""),
+            marks=[pytest.mark.slow] if step in between else [],
+        )
+        for step, part in versions
+    ]
+    metafunc.parametrize("dz", cases, indirect=True)
 
 
 @pytest.fixture
