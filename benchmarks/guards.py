@@ -1,4 +1,4 @@
-"""What step 71's guards cost, and all that the later steps add to eager mode."""
+"""What step 71's guards cost: its time for each workload in eager mode, beside step 70's."""
 
 import random
 import statistics
@@ -9,28 +9,24 @@ from dezero_steps import catalog
 from .problems import WORKLOADS
 from .with_dezero import Workloads
 
-STEPS = (70, 71, len(catalog.steps()))
 ROUNDS = 60
 
 
-def ratios(workload: str) -> list[float]:
-    """Time the steps in random order, and return each later one's median multiple of the first."""
-    runs = [getattr(Workloads(catalog.get_step(n).load()), workload)() for n in STEPS]
-    times: list[list[float]] = [[] for _ in runs]
+def ratio(workload: str) -> float:
+    """Time both steps in each round, in random order, and return the median ratio."""
+    runs = {n: getattr(Workloads(catalog.get_step(n).load()), workload)() for n in (70, 71)}
+    ratios = []
     for _ in range(ROUNDS):
-        for run, record in random.sample(list(zip(runs, times)), len(runs)):
+        seconds = {}
+        for n in random.sample([70, 71], 2):
             start = time.perf_counter()
-            run()
-            record.append(time.perf_counter() - start)
-    return [statistics.median(t / t0 for t, t0 in zip(later, times[0])) for later in times[1:]]
-
-
-def main() -> None:
-    random.seed(0)
-    print(f"| Workload | Step {STEPS[1]} | Step {STEPS[2]} |\n| --- | ---: | ---: |")
-    for name in WORKLOADS:
-        print(f"| {name} |", *(f"{ratio:.2f} |" for ratio in ratios(name)))
+            runs[n]()
+            seconds[n] = time.perf_counter() - start
+        ratios.append(seconds[71] / seconds[70])
+    return statistics.median(ratios)
 
 
 if __name__ == "__main__":
-    main()
+    random.seed(0)
+    for name in WORKLOADS:
+        print(f"{name:12}{ratio(name):.2f}")
