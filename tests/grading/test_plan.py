@@ -9,7 +9,7 @@ from dezero_steps.grading.assignment import parse_steps
 from dezero_steps.mine.shares import building_minutes
 
 PLAN = (catalog.ROOT / "docs" / "teaching-plan.md").read_text(encoding="utf-8")
-ROWS = re.findall(r"\| ([\d-]+) \| [A-Z][^|]*\| ([\d.]+) \| ([\d.]+) \|", PLAN)
+ROWS = re.findall(r"\| ([\d-]+) \| [A-Z`][^|]*\| ([\d.]+) \| ([\d.]+) \|", PLAN)
 
 
 @pytest.mark.parametrize("span, read, build", ROWS)
